@@ -1,102 +1,16 @@
-"""A real browser, which can reach nothing but this machine."""
+"""Whole journeys through the dashboard, and every page's accessibility."""
 
 import os
 import re
-import shutil
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from pressrun.actions import slots
 from pressrun.actions.people import accounts
 from pressrun.sandbox import Fault
-from tests.servers.fixtures import missing
+from tests.browser.using import DESKTOP, PHONE, aside, findings, follow, press, sees
 from tests.web.furnished import furnish, pages_of, picture
-
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
-DESKTOP, PHONE = {"width": 1400, "height": 900}, {"width": 375, "height": 800}
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        missing("chromium is not installed: apt-get install chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-
-
-@pytest.fixture
-def errors():
-    return []
-
-
-@pytest.fixture
-def page(browser, address, errors):
-    options = {
-        "viewport": DESKTOP,
-        "timezone_id": "Europe/Berlin",
-        "permissions": ["clipboard-read", "clipboard-write"],
-    }
-    with browser.new_context(base_url=address, **options) as context:
-        page = context.new_page()
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-        page.on("pageerror", lambda error: errors.append(error.message))
-        yield page
-    assert errors == []
-
-
-@pytest.fixture
-def signed_in(page, owner, address):
-    page.context.add_cookies(
-        [{"name": "pressrun_session", "value": owner.client.cookies["pressrun_session"], "url": address}]
-    )
-    return page
-
-
-@pytest.fixture
-def world(world):
-    """Playwright keeps this thread's event loop, so whatever needs one of its own runs on another."""
-
-    class Beside:
-        def __getattr__(self, name):
-            found = getattr(world, name)
-            return (lambda *given, **named: aside(found, *given, **named)) if callable(found) else found
-
-    return Beside()
-
-
-def aside(work, *given, **named):
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(work, *given, **named).result()
-
-
-def findings(page):
-    violations = Axe().run(page).response["violations"]
-    serious = [each for each in violations if each["impact"] in ("serious", "critical")]
-    return [(page.url, each["id"], each["nodes"][0]["html"]) for each in serious]
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
-
-
-def follow(scope, name):
-    scope.get_by_role("link", name=name).first.click()
-
-
-def sees(page, words):
-    expect(page.get_by_text(words).filter(visible=True).first).to_be_visible()
-    assert findings(page) == []
 
 
 def test_from_the_first_run_to_a_published_article(world, page):
