@@ -1,10 +1,12 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc
 
@@ -77,13 +79,37 @@ class Database:
         self.engine.dispose()
 
 
+class _SqliteConnection(sqlite3.Connection):
+    """Knows its cursors, so that the pool can close them.
+
+    A half-read result outlives COMMIT and ROLLBACK, and holds its connection to the database as it was
+    then. The connection's next user would read old rows, and could not write.
+    """
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
+
+    def cursor(self, *arguments: Any, **options: Any) -> Any:
+        cursor = super().cursor(*arguments, **options)
+        self._cursors.add(cursor)
+        return cursor
+
+    def close_cursors(self) -> None:
+        for cursor in list(self._cursors):
+            cursor.close()
+
+
 def _sqlite(path: Path) -> Engine:
-    return create_engine(
+    engine = create_engine(
         URL.create("sqlite", database=str(path)),
-        connect_args={"timeout": 30, "isolation_level": None},
+        connect_args={"timeout": 30, "isolation_level": None, "factory": _SqliteConnection},
         max_overflow=-1,
         hide_parameters=True,
     )
+    # The pool resets every connection that comes back to it.
+    event.listen(engine, "reset", lambda connection, *_: connection.close_cursors())
+    return engine
 
 
 def _postgresql(url: str) -> Engine:
