@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from charset_normalizer import from_bytes
-
 from pressrun.core.errors import BadInput, TooLarge
 from pressrun.core.jsontypes import Json
 from pressrun.core.markdown import PARSER
 from pressrun.sources import front_matter, markup
+from pressrun.sources.encoding import decode
 from pressrun.sources.front_matter import FrontMatter
 
 LARGEST = 1_000_000  # bytes
@@ -113,13 +112,7 @@ def _text_of(path: Path) -> str:
         data = file.read(LARGEST + 1)
     if len(data) > LARGEST:
         raise TooLarge(f"It is over {LARGEST // 1_000_000} MB.")
-    # An article may be about anything, so it is never judged by how odd its characters are.
-    decoded = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False, threshold=100
-    ).best()
-    if decoded is None or "\0" in str(decoded):
-        raise BadInput("It is not a text file. Save it as Markdown, in UTF-8.")
-    return str(decoded).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return decode(data).text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _title(given: str, body: str) -> tuple[str, str]:

@@ -16,6 +16,7 @@ from xml.parsers import expat
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from pressrun.core.errors import BadInput, TooLarge
+from pressrun.sources.encoding import decode
 
 MAX_BYTES = 50_000_000  # of the file, and of all that it unpacks to
 MAX_PARTS = 500  # files in a zip or a workbook
@@ -28,7 +29,6 @@ Cell: TypeAlias = str | float | bool | datetime | date | time | timedelta
 IsHeading: TypeAlias = Callable[[str], object]
 
 _SEPARATORS = ",;\t|"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAVE_AS = "Save it as xlsx or as CSV UTF-8."
 
 csv.field_size_limit(MAX_BYTES)
@@ -109,11 +109,12 @@ class _Budget:
 
 
 def _csv(name: str, data: bytes, is_heading: IsHeading, budget: _Budget) -> Table:
-    from charset_normalizer import from_bytes
-
-    decoded = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if decoded is None or "\0" in (text := str(decoded).lstrip("\ufeff")):
-        raise BadInput(f"{name or 'The file'} is not a spreadsheet, or its encoding is unknown. {_SAVE_AS}")
+    try:
+        text = decode(data).text
+    except BadInput:
+        raise BadInput(
+            f"{name or 'The file'} is not a spreadsheet, or its encoding is unknown. {_SAVE_AS}"
+        ) from None
     if stated := re.match(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', text, re.IGNORECASE):
         text, separator = text[stated.end() :], stated[1]
     else:
