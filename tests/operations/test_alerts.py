@@ -153,12 +153,21 @@ def test_410_disables_a_webhook_until_a_test_succeeds(world, receiver):
     assert alerts.test(world.owner, id)["state"] == "working"
 
 
-def test_a_webhook_does_not_reach_a_private_address(world, receiver):
+def test_an_admins_webhook_does_not_reach_a_private_address(world, receiver):
     world.app.settings = replace(world.app.settings, private_hosts=frozenset())
     id = add(world.caller("admin"), receiver)["id"]
     with pytest.raises(BadInput, match="private address"):
         alerts.test(world.owner, id)
     assert not receiver.seen
+
+
+@pytest.mark.parametrize("everywhere", [False, True])
+def test_the_owners_webhook_may_be_private_as_their_channels_may(world, receiver, everywhere):
+    world.app.settings = replace(world.app.settings, private_hosts=frozenset())
+    add(world.owner, receiver, all_workspaces=everywhere)
+    notify(world)
+    tick(world)
+    assert [event["type"] for event in receiver.events()] == ["notice.failed"]
 
 
 def test_apprise_gets_text_that_pings_no_one(world, receiver):

@@ -127,7 +127,7 @@ def add(caller: Caller, body: DestinationIn) -> NewDestination:
         address = caller.app.vault.seal({"url": body.url, "secret": secret})
         row = {"workspace_id": workspace_id, "kind": kind, "name": body.name or name, "address": address}
         id = change.connection.execute(
-            insert(destinations).values(row).returning(destinations.c.id)
+            insert(destinations).values(**row, trusted=caller.owner).returning(destinations.c.id)
         ).scalar_one()
         change.journal.edited(caller.workspace_id, None, f"Added alert destination {id}")
         return {**_view(_find(caller, change.connection, id)), "secret": secret}

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from pressrun.actions.caller import Caller
 from pressrun.actions.directory import Directory
-from pressrun.core.errors import BadInput, Conflict
+from pressrun.core.errors import BadInput, Conflict, Forbidden
 from pressrun.core.inputs import Input, Name
 from pressrun.core.jsontypes import Json
 from pressrun.core.wallclock import parse_zone
@@ -79,10 +79,13 @@ def create(caller: Caller, body: WorkspaceIn) -> WorkspaceView:
 
 
 def edit(caller: Caller, body: WorkspaceIn) -> WorkspaceView:
-    """An editor may pause and resume; the rest takes an admin."""
+    """An editor may pause and resume, and only the instance's owner may rename. The rest takes an admin."""
     caller.require("editor" if body.model_fields_set == {"paused"} else "admin")
     with caller.change() as change:
-        if body.name:
+        if body.name and body.name != caller.workspace(change).name:
+            # Names are unique, so whoever may try one could find out the other clients' names.
+            if not caller.owner:
+                raise Forbidden("Only the instance's owner may rename a workspace.")
             _refuse_taken(change.connection, body.name, caller.workspace_id)
         return _apply(change, caller.workspace(change), body)
 

@@ -16,6 +16,7 @@ from pressrun.app import App
 from pressrun.core.errors import BadInput
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import DAY, SECOND, Instant, to_datetime, to_iso
+from pressrun.platforms import guard
 from pressrun.platforms.verdicts import Setback
 
 if TYPE_CHECKING:
@@ -63,6 +64,8 @@ async def send(app: App, http: Http, destination: Row[Any], alert: Alert) -> Und
     if destination.kind == "apprise":
         return await _notify(address["url"], *as_text(alert, app.settings.base_url))
     trusted = await asyncio.to_thread(app.trusted_origins, destination.workspace_id)
+    if destination.trusted:
+        trusted |= {guard.origin(address["url"])}
     return await _post(http, address, alert, trusted)
 
 

@@ -10,7 +10,7 @@ from pressrun.store.records import Target
 from pressrun.store.schema.publishing import activity, ledger, notices
 
 Action: TypeAlias = Literal[
-    "transition", "publish_attempt", "publish_success", "publish_failed", "retry", "verify", "edit"
+    "transition", "publish_attempt", "publish_success", "publish_failed", "retry", "verify", "edit", "warning"
 ]
 Kind: TypeAlias = Literal[
     "review",
@@ -26,6 +26,9 @@ Kind: TypeAlias = Literal[
     "source",
     "warning",
 ]
+
+# Each of these is about a post that shows its own state and cause, so many at once share one notice.
+_COUNTED: frozenset[Kind] = frozenset({"review", "failed", "missed", "uncertain", "long_wait", "cancelled"})
 
 _LOGGED = ("workspace_id", "at", "actor", "action", "slot_id", "target_id", "message")
 _DETAILS = ("step", "error_code", "response")
@@ -70,9 +73,17 @@ class Journal:
         self._ledger.append((workspace_id, self.now, self.actor, amount, target_id))
 
     def notify(self, workspace_id: int, kind: Kind, message: str, slot_id: int | None = None) -> None:
-        """Tell a person. Notices of one kind from one change become one, which counts them."""
-        first = [workspace_id, self.now, kind, message, 0, slot_id, None, False]
-        self._notices.setdefault((workspace_id, kind), first)[4] += 1
+        """Tell a person. A warning is also logged, because notices are deleted after a while."""
+        notice = [workspace_id, self.now, kind, message, 1, slot_id, None, False]
+        key = (workspace_id, kind) if kind in _COUNTED else (workspace_id, kind, message, slot_id)
+        if key not in self._notices:
+            self._notices[key] = notice
+            if kind == "warning":
+                self._log.append(
+                    (workspace_id, self.now, self.actor, kind, slot_id, None, message, *_NO_DETAILS)
+                )
+        elif kind in _COUNTED:
+            self._notices[key][4] += 1
 
     def remind(self, target: Target, at: Instant, message: str) -> None:
         """A notice for a manual post's suggested time."""

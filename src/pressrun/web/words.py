@@ -51,6 +51,7 @@ ACTIONS: dict[Action, tuple[str, str]] = {
     "verify": ("Look-up", "waiting"),
     "transition": ("Moved", "quiet"),
     "edit": ("Edit", "quiet"),
+    "warning": ("Warning", "waiting"),
 }
 ROLES = {"writer": "Writer", "editor": "Editor", "admin": "Admin"}
 ROLES_HELP = (

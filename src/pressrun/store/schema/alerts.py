@@ -13,6 +13,7 @@ destinations = Table(
     required("kind"),
     required("name"),
     sealed("address"),  # `url`, and a webhook's `secret`
+    flag("trusted"),  # the instance's owner entered the address, so it may be private
     flag("disabled"),
     Column("error", Text),  # of the last try, if it failed
     Column("delivered_at", BigInteger),
