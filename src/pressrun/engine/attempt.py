@@ -49,6 +49,7 @@ class Attempt:
         self._secrets = [claim.credentials]
         self._step = "guards"
         self._refreshed = False
+        self._called = False  # a publishing call may have left
         self._sealed = claim.taken if claim.post else None
 
     async def run(self) -> Outcome | None:
@@ -190,7 +191,7 @@ class Attempt:
             if adapter.ready(post):
                 return
             post.progress = (await self._call("prepare", adapter.prepare, post)).state
-            await self._save(Checkpoint(self._claim, {"progress": post.progress}))
+            await self._save(Checkpoint(self._claim, {"progress": post.progress, "waits": 0, "crashes": 0}))
         raise Retry("Preparing the post did not come to an end", start_over=True)
 
     async def _publish(self, post: Post) -> Published:
@@ -205,6 +206,14 @@ class Attempt:
             if refusal.twin.id in await asyncio.to_thread(self._owned, post):
                 raise
             return refusal.twin
+        except Setback as setback:
+            status = setback.reply.status if setback.reply else 0
+            if status < 500 or self._step != "publish" or not self._called:
+                raise
+            # Whatever a server's error says, a gateway can send it after the post was stored.
+            unknown = Unknown(setback.message, setback.reply)
+            unknown.until = setback.until if isinstance(setback, Wait) else None
+            raise unknown from None
 
     async def _seal(self) -> None:
         """Just before the call: the sentinel must be durable, and so recent that the claim holds."""
@@ -212,3 +221,4 @@ class Attempt:
             asked = monotonic()
             await self._save(Checkpoint(self._claim, {}, seal=True))
             self._sealed = asked
+        self._called = True

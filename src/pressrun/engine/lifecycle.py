@@ -17,6 +17,7 @@ from pressrun.store.change import Change
 from pressrun.store.journal import Kind
 from pressrun.store.records import Channel, Slot, Target, Workspace
 
+NO_SETBACKS: Json = {"retries": 0, "waits": 0, "crashes": 0}
 _NOTICE: dict[Code, Kind] = {Code.MISSED: "missed", Code.PUBLISH_INTERRUPTED: "uncertain"}
 
 
@@ -46,8 +47,8 @@ def doubted(target: Target, **facts: Any) -> Json:
 def next_part(target: Target) -> Json:
     """The fields with which a thread goes on. If this part went out after a backup, the next may have too."""
     if target.doubt and target.doubt.get("restored"):
-        return {"doubt": {"sent": [], "settles_at": 0, "restored": True}, "progress": None, "retries": 0}
-    return {"doubt": None, "progress": None, "first_attempt_at": None, "retries": 0}
+        return {"doubt": {"sent": [], "settles_at": 0, "restored": True}, "progress": None} | NO_SETBACKS
+    return {"doubt": None, "progress": None, "first_attempt_at": None} | NO_SETBACKS
 
 
 class Lifecycle:
@@ -105,7 +106,7 @@ class Lifecycle:
         if channel.rules.manual and (start if slot.article else placed[0]) <= change.now:
             self.hand_over(target, **fields)
         else:
-            change.move(target, "scheduled", retries=0, **fields)
+            change.move(target, "scheduled", **NO_SETBACKS, **fields)
 
     def estimate(self, slot: Slot, only: list[Target] | None = None) -> None:
         """Give the targets that are not released yet the time at which they are expected to go."""

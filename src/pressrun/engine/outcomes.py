@@ -21,6 +21,9 @@ from pressrun.platforms.verdicts import (
 from pressrun.store.records import Channel, Target
 
 SEND_WITHIN = 5 * SECOND  # a call leaves this soon after its sentinel, or not at all
+LONGEST_WAIT = 7 * DAY
+_WAITS_AS_TOLD = 5  # after so many in a row, each wait is at least twice as long as the last
+_WAITS_UNTIL_NOTICE = 10
 UNCLAIMED: Json = {"claim": None, "claimed_until": None, "publish_started_at": None}
 
 
@@ -81,6 +84,8 @@ def record(life: Lifecycle, target: Target, outcome: Outcome) -> None:
             outcome.message,
             max(target.publish_started_at + channel.rules.timeout, life.change.now),
         )
+        if verdict.until:
+            life.change.edit(channel, held_until=min(verdict.until, life.change.now + LONGEST_WAIT))
         return
     may_be_out = isinstance(verdict, Rejected) and verdict.code == Code.PUBLISH_INTERRUPTED
     if target.publish_started_at and not may_be_out:  # sealed, but surely not out
@@ -215,9 +220,20 @@ def _looked(life: Lifecycle, target: Target, channel: Channel, outcome: Outcome)
 
 
 def _honour(life: Lifecycle, target: Target, channel: Channel, outcome: Outcome, wait: Wait) -> Instant:
-    """When to come back. A reset in the past must not make a busy loop."""
-    change = life.change
-    until = min(max(wait.until, change.now + SECOND), change.now + 7 * DAY)
+    """When to come back. Neither a reset in the past nor an endless "one more second" makes a busy loop."""
+    change, least = life.change, SECOND
+    if wait.reply:
+        change.edit(target, waits=target.waits + 1)
+        doublings = min(max(target.waits - _WAITS_AS_TOLD, 0), 10)
+        # A video that is being processed is asked about more often than a network that turns us away.
+        least = min(2**doublings * SECOND, 15 * MINUTE if wait.whole_channel else MINUTE)
+        if target.waits == _WAITS_UNTIL_NOTICE and wait.whole_channel and not wait.notify:
+            message = (
+                f"{channel.name} has been told to wait {target.waits} times in a row ({outcome.message}). "
+                "Its posts are held, and Pressrun keeps trying at longer intervals."
+            )
+            change.journal.notify(target.workspace_id, "warning", message, target.slot_id)
+    until = min(max(wait.until, change.now + least), change.now + LONGEST_WAIT)
     if wait.whole_channel:
         change.edit(channel, held_until=until)
     if wait.notify and target.error != outcome.message:
@@ -234,10 +250,6 @@ def _wait(life: Lifecycle, target: Target, channel: Channel, outcome: Outcome, w
     life.change.journal.log(
         "retry", target, f"{outcome.message}. Waiting.", outcome.step, None, outcome.response
     )
-    # A 503 is a refusal, but a gateway can send one after the post was stored.
-    gateway = outcome.step == "publish" and wait.reply and wait.reply.status >= 500
-    if gateway and channel.adapter.can_look_up(channel.account):
-        life.change.edit(target, doubt=doubted(target))
     resume(life, target, until, "a wait", error=outcome.message)
 
 

@@ -69,6 +69,8 @@ class Retry(Setback):
 class Unknown(Setback):
     """The call may have taken effect. In a step that publishes nothing, the engine reads this as Retry."""
 
+    until: Instant | None = None  # set where the network also said when to call next
+
 
 class Reconnect(Setback):
     """The credentials were refused and nothing was posted. The engine refreshes once before it gives up."""

@@ -113,6 +113,8 @@ class Target:
     claimed_until: Instant | None = None
     attempts: int = 0
     retries: int = 0  # how much of the channel's retry list is used
+    waits: int = 0  # how often in a row the network has said to come back later
+    crashes: int = 0  # how many workers died while they had it in hand, since it last made progress
     held: bool = False  # it holds a credit
     out: bool = False  # it is, or may be, on the network
     publish_started_at: Instant | None = None  # the sentinel

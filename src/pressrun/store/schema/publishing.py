@@ -117,6 +117,7 @@ targets = Table(
     Column("claimed_until", BigInteger),
     required("attempts", Integer),
     required("retries", Integer),
+    *(Column(name, Integer, nullable=False, default=0) for name in ("waits", "crashes")),
     flag("held"),
     flag("out"),
     Column("publish_started_at", BigInteger),

@@ -9,6 +9,7 @@ down_revision = "0001"
 
 def upgrade() -> None:
     _trust_owners_destinations()
+    _count_waits_and_crashes()
 
 
 def _add_flag(table: str, name: str) -> None:
@@ -19,3 +20,8 @@ def _trust_owners_destinations() -> None:
     """Only the instance's owner could add a destination for every workspace."""
     _add_flag("destinations", "trusted")
     op.execute("UPDATE destinations SET trusted = TRUE WHERE workspace_id IS NULL")
+
+
+def _count_waits_and_crashes() -> None:
+    for name in ("waits", "crashes"):
+        op.add_column("targets", sa.Column(name, sa.Integer(), nullable=False, server_default="0"))
