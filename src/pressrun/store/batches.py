@@ -1,0 +1,55 @@
+"""Saving much at once without making posts late.
+
+A write transaction holds up its workspace's due posts, and on SQLite every workspace's. So bulk work is
+checked beforehand with no lock held, and then saved in short transactions with a rest after each.
+"""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import TypeVar
+
+from pressrun.store.change import Change
+
+POSTS = 250  # in one transaction, which then takes a few hundredths of a second
+
+# A process that waits for SQLite's write lock sleeps between tries: about as long as it has waited so far,
+# and never longer than this many seconds. A rest of that length is sure to let it in.
+_LONGEST_REST = 0.1
+
+_T = TypeVar("_T")
+
+
+def save_in_batches(
+    begin: Callable[[], AbstractContextManager[Change]],
+    items: Iterable[_T],
+    posts_in: Callable[[_T], int],
+    save: Callable[[Change, list[_T]], object],
+) -> Iterator[int]:
+    """Calls `save` with a few items at a time. After each commit, yields how many items are saved by then.
+
+    The process may stop between two batches, so `save` has to record in its transaction which items it saved.
+    """
+    saved, held = 0, 0.0
+    for batch in _batches(items, posts_in):
+        time.sleep(min(held, _LONGEST_REST))
+        with begin() as change:
+            began = time.monotonic()
+            save(change, batch)
+        held = time.monotonic() - began
+        saved += len(batch)
+        yield saved
+
+
+def _batches(items: Iterable[_T], posts_in: Callable[[_T], int]) -> Iterator[list[_T]]:
+    batch: list[_T] = []
+    posts = 0
+    for item in items:
+        size = max(1, posts_in(item))
+        if batch and posts + size > POSTS:
+            yield batch
+            batch, posts = [], 0
+        batch.append(item)
+        posts += size
+    if batch:
+        yield batch
