@@ -15,7 +15,7 @@ from sqlalchemy import insert, select, text
 from pressrun.core.errors import Unavailable
 from pressrun.core.settings import Settings
 from pressrun.core.time import Clock
-from pressrun.store import queue
+from pressrun.store import pooler, queue
 from pressrun.store.change import Change
 from pressrun.store.database import Database
 from pressrun.store.migrate import migrate
@@ -64,6 +64,7 @@ class App:
         database = Database(settings.database_url or settings.data_dir / DATABASE_FILE)
         app = cls(settings, database, vault, clock or Clock())
         try:
+            pooler.refuse_shared_sessions(database)
             migrate(database, app._back_up)
             refuse_moved(settings)  # only now, since a move may have held the database until a moment ago
             app._check_key()
@@ -103,11 +104,7 @@ class App:
         self.vault.unseal(check)
 
     def sync_clock(self) -> None:
-        """In a cluster every process keeps the database's time, so their own clocks do not matter."""
-        if not self.database.sqlite:
-            with self.database.read() as connection:
-                query = text("SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)")
-                self.clock.follow(lambda: int(connection.scalar(query)))
+        self.database.set_clock(self.clock)
 
     @contextmanager
     def change(self, actor: str, *workspace_ids: int) -> Iterator[Change]:

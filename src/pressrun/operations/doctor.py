@@ -24,7 +24,7 @@ from pressrun.operations import existing
 from pressrun.operations.rotation import sealed_columns
 from pressrun.platforms import guard
 from pressrun.platforms.verdicts import Reconnect, Rejected, Setback
-from pressrun.store import migrate
+from pressrun.store import migrate, pooler
 from pressrun.store.database import Database
 from pressrun.store.records import Channel, selecting
 from pressrun.store.schema.alerts import destinations
@@ -87,6 +87,7 @@ def examine(
 
 
 def _database(settings: Settings, database: Database) -> Finding:
+    pooler.refuse_shared_sessions(database)
     with database.read() as connection:
         revision = migrate.revision(connection)
         verdict = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() if database.sqlite else "ok"
@@ -98,6 +99,10 @@ def _database(settings: Settings, database: Database) -> Finding:
         mend = "Restart `pressrun serve`, which backs it up and migrates it."
         return Finding("database", "failed", f"It has the older schema {revision}.", mend)
     if not database.sqlite:
+        with database.read() as connection:
+            if connection.exec_driver_sql("SHOW transaction_read_only").scalar() == "on":
+                mend = "Point PRESSRUN_DATABASE_URL at the primary. Posts wait until it takes writes."
+                return Finding("database", "failed", "PostgreSQL is read-only.", mend)
         return Finding("database", "ok", f"PostgreSQL, schema {revision}.")
     if not all(os.access(path, os.W_OK) for path in (settings.data_dir, database.location)):
         return Finding(

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import select, text
+from sqlalchemy import select
 
 from pressrun.app import DATABASE_FILE, KEY_FILE, App, refuse_moved
 from pressrun.core.errors import Conflict, Unavailable
@@ -73,10 +73,7 @@ def try_key(database: Database, key: str) -> Vault:
 
 def time(database: Database, clock: Clock) -> Instant:
     """The installation's time, which in a cluster is its database's."""
-    if not database.sqlite:
-        with database.read() as connection:
-            query = text("SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)")
-            clock.follow(lambda: int(connection.scalar(query)))
+    database.set_clock(clock)
     return clock.now()
 
 

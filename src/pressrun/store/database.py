@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, text
+from sqlalchemy.engine import ExceptionContext
 
 from pressrun.core.errors import Unavailable
+from pressrun.core.time import Clock
 
 _SQLITE = (
     "PRAGMA journal_mode = WAL",
@@ -28,6 +30,7 @@ _POSTGRESQL = (
     "SET enable_seqscan = off",
     "SET jit = off",
 )
+_READ_ONLY = "25006"  # PostgreSQL's code for a write to a standby, or to a database set to be read-only
 
 
 class Database:
@@ -75,6 +78,13 @@ class Database:
         except exc.TimeoutError as error:
             raise Unavailable("The database is not available: every connection is busy.") from error
 
+    def set_clock(self, clock: Clock) -> None:
+        """In a cluster every process keeps the database's time, so their own clocks do not matter."""
+        if not self.sqlite:
+            with self.read() as connection:
+                query = text("SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)")
+                clock.follow(lambda: int(connection.scalar(query)))
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -114,7 +124,7 @@ def _sqlite(path: Path) -> Engine:
 
 def _postgresql(url: str) -> Engine:
     try:
-        return create_engine(
+        engine = create_engine(
             "postgresql+psycopg://" + url.partition("://")[2],
             connect_args={"connect_timeout": 10, "tcp_user_timeout": 20_000, "keepalives_idle": 10},
             pool_pre_ping=True,
@@ -127,3 +137,11 @@ def _postgresql(url: str) -> Engine:
         raise Unavailable(
             "PRESSRUN_DATABASE_URL is not an address like postgresql://user@host/name."
         ) from None
+
+    @event.listens_for(engine, "handle_error")
+    def leave_read_only_server(context: ExceptionContext) -> None:
+        # It counts as a lost connection, because after a failover only a new one reaches the primary.
+        if getattr(context.original_exception, "sqlstate", None) == _READ_ONLY:
+            context.is_disconnect = True
+
+    return engine
