@@ -1,4 +1,5 @@
 import asyncio
+import email.policy
 import hmac
 import json
 import logging
@@ -9,15 +10,19 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 from sqlalchemy import select
+from standardwebhooks import Webhook, WebhookVerificationError
 
 from pressrun.actions import alerts, workspaces
 from pressrun.actions.alerts import DestinationIn
 from pressrun.actions.caller import Caller
 from pressrun.core.errors import BadInput, Forbidden, NotFound
-from pressrun.core.time import parse_duration
+from pressrun.core.time import Clock, parse_duration
 from pressrun.engine.alerts import RETRIES, deliver
 from pressrun.store.schema.alerts import destinations
+from tests.servers.fixtures import free_port
 from tests.world import both_databases
 
 
@@ -168,6 +173,51 @@ def test_the_owners_webhook_may_be_private_as_their_channels_may(world, receiver
     notify(world)
     tick(world)
     assert [event["type"] for event in receiver.events()] == ["notice.failed"]
+
+
+@pytest.mark.filterwarnings(
+    "ignore:Requiring AUTH", "ignore:Session.login_data"
+)  # the server's, about itself
+def test_an_email_reaches_a_real_mail_server_that_asks_for_a_password(world, receiver):
+    class Mailbox(list):
+        async def handle_DATA(self, server, session, envelope):
+            self.append(envelope)
+            return "250 OK"
+
+    def check(server, session, envelope, mechanism, given):
+        return AuthResult(success=(given.login, given.password) == (b"press", b"p@ss"), handled=False)
+
+    mailbox, port = Mailbox(), free_port()
+    guarded = {"authenticator": check, "auth_required": True, "auth_require_tls": False}
+    server = Controller(mailbox, "127.0.0.1", port, server_hostname="localhost", **guarded)
+    server.start()
+    try:
+        url = f"mailto://press:p%40ss@127.0.0.1:{port}?from=press@example.com&to=team@example.com"
+        alerts.add(world.owner, DestinationIn(url=url))
+        notify(world, "“Café <b>crème</b>” failed.", slot_id=7)
+        tick(world)
+        wrong = alerts.add(world.owner, DestinationIn(url=url.replace("p%40ss", "guess")))
+        with pytest.raises(BadInput, match="did not arrive"):
+            alerts.test(world.owner, wrong["id"])
+    finally:
+        server.stop()
+    [envelope] = mailbox
+    message = email.message_from_bytes(envelope.content, policy=email.policy.default)
+    assert (envelope.rcpt_tos, message["Subject"]) == (["team@example.com"], "Pressrun: failed to post")
+    text = message.get_body(["plain"]).get_content()
+    assert "“Café ‹b›crème‹/b›” failed." in text
+    assert "https://press.example/slots/7" in text
+
+
+def test_a_receiver_with_the_formats_own_library_verifies_an_alert_and_refuses_a_changed_one(world, receiver):
+    world.clock.advance(Clock().now() - world.clock.now())  # the library compares with the machine's time
+    verifier = Webhook(add(world.owner, receiver)["secret"])
+    notify(world, "“Café” failed.")
+    tick(world)
+    [(headers, body)] = receiver.seen
+    assert verifier.verify(body, dict(headers))["data"]["notices"][0]["message"] == "“Café” failed."
+    with pytest.raises(WebhookVerificationError):
+        verifier.verify(body.replace(b"failed.", b"passed."), dict(headers))
 
 
 def test_apprise_gets_text_that_pings_no_one(world, receiver):

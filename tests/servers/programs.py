@@ -58,7 +58,7 @@ def pgbouncer(postgres, mode):
 
 @contextmanager
 def nginx(port, upstream):
-    """Serves `deploy/nginx.conf` over TLS, with the logs that Debian sets up. Gives the folder that has them."""
+    """Serves `deploy/nginx.conf`, with the logs that Debian sets up. Gives the folder that has them."""
     with _folder() as folder:
         key, certificate = folder / "key.pem", folder / "certificate.pem"
         request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1"
