@@ -79,6 +79,7 @@ class _Shared(ctypes.Structure):
     _fields_ = (
         ("step", ctypes.c_int),
         ("signal", ctypes.c_int),
+        ("skew", ctypes.c_int64),
         ("sprung", ctypes.c_bool),
         ("ready", ctypes.c_bool),
         ("stopping", ctypes.c_bool),
@@ -88,7 +89,7 @@ class _Shared(ctypes.Structure):
 class WorkerProcess:
     def __init__(self, settings, log, quirks=Quirks(), *, dies=None):
         self.log = log
-        self._shared = _FORKS.RawValue(_Shared, -1)
+        self._shared = _FORKS.RawValue(_Shared, -1, 0, quirks.skew)
         if dies:
             self.arm(dies)
         self._process = _FORKS.Process(target=_work, args=(settings, log, quirks, self._shared), daemon=True)
@@ -99,6 +100,10 @@ class WorkerProcess:
         """The next time it reaches the step, it sends itself the signal."""
         self._shared.sprung, self._shared.signal = False, number
         self._shared.step = STEPS.index(step)
+
+    def set_skew(self, skew):
+        """The machine's clock jumps, as when NTP corrects it."""
+        self._shared.skew = skew
 
     @property
     def sprung(self):
@@ -157,7 +162,7 @@ def _open(settings, barrier):
 def _work(settings, log, quirks, shared):
     os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND), sys.stderr.fileno())
     logging.basicConfig(format="%(asctime)s %(process)d %(levelname)s %(message)s")
-    _apply(quirks)
+    _apply(quirks, shared)
     _stamp_calls()
     app = App.open(settings)
     if quirks.impatient:
@@ -174,9 +179,9 @@ def _adapters():
     return [platforms.get(name) for name in platforms.NAMES]
 
 
-def _apply(quirks):
+def _apply(quirks, shared):
     true_time = time.time_ns
-    time.time_ns = lambda: true_time() + quirks.skew * 1_000_000
+    time.time_ns = lambda: true_time() + shared.skew * 1_000_000
     time.time = lambda: time.time_ns() / 1e9
     if quirks.lease:
         engine = [module for name, module in sys.modules.items() if name.startswith("pressrun.engine.")]

@@ -57,6 +57,9 @@ def route(method: str, path: str, step: Step | StepOf) -> Callable[[_Method], _M
 
 
 class Network:
+    # Where any 200 means "published", a refusal garbled into one is past any client's help.
+    status_is_the_answer = False
+
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
         self.url = ""  # set once it listens
@@ -141,7 +144,6 @@ class Network:
             request.transport.abort()
         elif fault is Fault.STORE_THEN_ERROR:
             return self.broken()
-        # A receiver that says yes to a post it has refused is past any client's help.
-        elif fault is Fault.GARBLE and (request.method == "GET" or response.status < 400):
+        elif fault is Fault.GARBLE and (response.status < 400 or not self.status_is_the_answer):
             return web.Response(text="<html>Please wait…</html>", content_type="text/html")
         return response

@@ -13,6 +13,8 @@ from pressrun.sandbox.network import Network, Posted, route
 
 
 class Receiver(Network):
+    status_is_the_answer = True
+
     def __init__(self, clock: Clock) -> None:
         super().__init__(clock)
         self._paths: dict[str, str] = {}
