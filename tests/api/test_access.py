@@ -25,7 +25,7 @@ NEEDS = [
     (r"POST /content/(workspaces|credits)|GET /metrics", "owner"),
     (r"GET /content/(members|keys|apps|sign-ins|alerts).*", "admin"),
     (r"POST /content/slots/\{id\}/(approve|reject|retry)|POST /content/targets/.*", "editor"),
-    (r"DELETE /content/slots/\{id\}", "editor"),  # once it is scheduled
+    (r"(DELETE|PATCH|POST) /content/slots/\{id\}.*", "editor"),  # once it is approved
     (r"DELETE /content/media/.*|POST /content/feeds/.*/poll", "editor"),
     (r"POST /content/autopilot/topics/.*/draft", "writer"),
     (r"POST /content/autopilot/.*", "editor"),

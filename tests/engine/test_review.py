@@ -22,14 +22,6 @@ def test_a_writers_slot_waits_for_an_editor(world):
     assert len(network.posts) == 1
 
 
-def test_a_writers_edit_of_an_approved_slot_needs_review(world):
-    network = world.connect("mastodon")
-    slot = world.post("mastodon")
-    assert world.edit(slot, world.caller("writer"), text="Changed")["status"] == "pending_review"
-    world.work()
-    assert network.posts == []
-
-
 def test_a_rejected_slot_carries_its_note_and_can_be_submitted_again(world):
     world.connect("mastodon")
     world.configure(review_required=True)
@@ -120,7 +112,7 @@ def test_a_manual_post_is_done_or_skipped_and_reminds_at_its_time(world):
     slot = world.article("blog", "x", "linkedin")
     world.work()
     assert (world.slot(slot)["status"], world.notices("manual")) == ("published", [])
-    targets.cancel(world.caller("writer"), world.target(slot, "linkedin")["id"])
+    targets.cancel(world.owner, world.target(slot, "linkedin")["id"])
     world.work("1h")
     assert [notice["message"] for notice in world.notices("manual")] == [
         "“Cold brew at home” on x is ready for you to post."

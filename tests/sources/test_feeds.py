@@ -204,9 +204,10 @@ def test_two_workers_fetch_a_feed_once(world, site):
 
 
 @pytest.mark.parametrize(
-    ("workspace", "own", "held"), [(True, None, True), (True, False, False), (False, True, True)]
+    ("workspace", "own", "held"),
+    [(True, None, True), (True, False, True), (False, False, False), (False, True, True)],
 )
-def test_the_workspaces_review_policy_holds_unless_the_feed_has_its_own(world, site, workspace, own, held):
+def test_a_feed_can_ask_for_review_but_never_lifts_the_workspaces(world, site, workspace, own, held):
     world.configure(review_required=workspace)
     add(world, site.feed, review=own)
     site.publish("New")

@@ -114,13 +114,14 @@ def test_a_replay_sends_what_its_preview_showed(world, owner, mastodon):
     assert [post.text for post in mastodon.posts] == ["Shown"]
 
 
-def test_a_writer_posts_by_hand_or_skips(world, people):
+def test_a_writer_posts_by_hand_and_an_editor_may_skip(world, people, owner):
     world.manual("x")
     done, skipped, writer = world.post("x", text="Q&A: C# + 100%"), world.post("x"), people.member("writer")
     page = writer.open("/w/1/manual")
     assert world.target(done)["composer_url"] in page.attributes("href")
     assert page.attributes("data-copy") == ["Q&A: C# + 100%", "Hello"]
-    assert "Nothing left for you" in writer.press(writer.press(page, "Yes, it is live"), "Skip it")
+    assert "Skip it" not in writer.press(page, "Yes, it is live")
+    assert "Nothing left for you" in owner.press(owner.open("/w/1/manual"), "Skip it")
     assert [world.target(slot)["state"] for slot in (done, skipped)] == ["published", "cancelled"]
 
 

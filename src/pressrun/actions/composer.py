@@ -6,7 +6,7 @@ from itertools import count
 
 from sqlalchemy import ColumnElement, Table, select
 
-from pressrun.actions import content
+from pressrun.actions import content, permissions
 from pressrun.actions.caller import Caller
 from pressrun.actions.directory import Directory
 from pressrun.core.errors import BadInput, Code, Conflict
@@ -49,6 +49,7 @@ class Composer:
         self._preview = preview
         self._checked = checked
         self._workspace = caller.workspace(change)
+        self._always_reviewed = self._workspace.review_required or not caller.may("editor")
         self._directory = Directory(change, caller.workspace_id)
         self._expected = {slots: 1, targets: 1}
         self._ids = {table: self._numbering(table) for table in (slots, targets)}
@@ -72,7 +73,7 @@ class Composer:
     def create(self, body: SlotIn, *, source: str | None = None, review: bool | None = None) -> Slot:
         """An article with an earlier slot's `source`, or its blog and slug, updates that slot.
 
-        `review` is a source's own policy, in place of the workspace's.
+        With `review`, it is held for review even if nothing else asks for that.
         """
         slot = self._earlier(body, source)
         if slot is None:
@@ -80,25 +81,31 @@ class Composer:
                 next(self._ids[slots]), self._workspace.id, self._caller.name, self._change.now, version=0
             )
             self._change.add(slot)
-        elif slot.status == "cancelled":
-            self._redraft(slot)
+        else:
+            self._require_edit(slot)
+            if slot.status == "cancelled":
+                self._redraft(slot)
         if source and source != slot.source:
             self._change.edit(slot, source=source)
-        self._save(slot, body, _EVERYTHING, review)
+        self._save(slot, body.model_copy(update={"review": True}) if review else body, _EVERYTHING)
         return slot
 
     def edit(self, slot: Slot, body: SlotIn) -> None:
+        self._require_edit(slot)
         if body.version is not None and body.version != slot.version:
             raise Conflict("Someone else has edited this slot since you opened it.", "EDIT_CONFLICT")
         if slot.status == "published":
             raise Conflict("This slot is published, and nothing in it is sent again.", "ALREADY_LIVE")
         if slot.status == "cancelled":
             raise Conflict("This slot is cancelled. Redraft it first.")
-        self._save(slot, body, body.model_fields_set, None)
+        self._save(slot, body, body.model_fields_set)
+
+    def _require_edit(self, slot: Slot) -> None:
+        permissions.require_for_slot(self._caller, "edit", slot, self._change.family(slot.id))
 
     def submit(self, slot: Slot) -> None:
         """Send a draft on its way as it stands."""
-        if not slot.review and self._needs_review(None):
+        if not slot.review and self._always_reviewed:
             self._change.edit(slot, review=True)
         self._write_texts(slot, set())
         self._submit(slot)
@@ -115,20 +122,15 @@ class Composer:
                 raise BadInput(f'Its time, {when}, has passed. Set a later one, or "now".', "PAST_TIME")
         self.life.submit(slot)
 
-    def _needs_review(self, policy: bool | None) -> bool:
-        return not self._caller.may("editor") or (
-            self._workspace.review_required if policy is None else policy
-        )
-
     def _earlier(self, body: SlotIn, source: str | None) -> Slot | None:
-        if not (body.article and body.article.channel):
-            return None
-        blog_slug = f"{self._directory[body.article.channel].id}/{content.slug_of(body.article)}"
-        if blog_slug in self._slugs:
-            raise BadInput(f"Two of these articles have the slug {content.slug_of(body.article)!r}.")
-        self._slugs.add(blog_slug)
         id = source and self._slot_where(slots.c.source == source, slots.c.workspace_id == self._workspace.id)
-        if not (id := id or self._slot_where(slots.c.blog_slug == blog_slug)):
+        if body.article and body.article.channel:
+            blog_slug = f"{self._directory[body.article.channel].id}/{content.slug_of(body.article)}"
+            if blog_slug in self._slugs:
+                raise BadInput(f"Two of these articles have the slug {content.slug_of(body.article)!r}.")
+            self._slugs.add(blog_slug)
+            id = id or self._slot_where(slots.c.blog_slug == blog_slug)
+        if not id:
             return None
         slot = self._change.get(Slot, id)
         if slot.live_at or slot.deleted:
@@ -141,7 +143,7 @@ class Composer:
     def _slot_where(self, *conditions: ColumnElement[bool]) -> int | None:
         return self._change.connection.scalars(select(slots.c.id).where(*conditions)).first()
 
-    def _save(self, slot: Slot, body: SlotIn, given: Collection[str], policy: bool | None) -> None:
+    def _save(self, slot: Slot, body: SlotIn, given: Collection[str]) -> None:
         change, family = self._change, self._change.family(slot.id)
         refuse_in_flight(family)
         blog = self._blog(body, given, family)
@@ -149,7 +151,7 @@ class Composer:
         wanted = self._wanted(body, given, family, blog)
         changes = {name: value for name, value in fields.items() if getattr(slot, name) != value}
         queued = "scheduled_at" in given and (body.scheduled_at or "").lower() == "queue"
-        review = slot.review or body.review or self._needs_review(policy)
+        review = slot.review or body.review or self._always_reviewed
         drafted = _ends_as_draft(slot, body, given, review)
 
         if slot.version:

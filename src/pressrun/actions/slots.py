@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from sqlalchemy import delete as delete_rows
 from sqlalchemy import select
 
-from pressrun.actions import paging
+from pressrun.actions import paging, permissions
 from pressrun.actions.caller import Caller
 from pressrun.actions.composer import Composer
 from pressrun.actions.idempotency import once
@@ -87,9 +87,15 @@ def newest(
     return [row.id for row in rows], cursor
 
 
-def _act(caller: Caller, id: int, act: Callable[[Lifecycle, Slot], None]) -> SlotView:
+def _find(caller: Caller, change: Change, id: int, action: str) -> Slot:
+    slot = caller.find(change, Slot, id)
+    permissions.require_for_slot(caller, action, slot, change.family(id))
+    return slot
+
+
+def _act(caller: Caller, id: int, action: str, act: Callable[[Lifecycle, Slot], None]) -> SlotView:
     with caller.change() as change:
-        slot = caller.find(change, Slot, id)
+        slot = _find(caller, change, id, action)
         act(Lifecycle(change), slot)
         change.finish()
         return slot_view(caller, change, slot)
@@ -102,7 +108,7 @@ def _expect(slot: Slot, status: Status, verb: str) -> None:
 
 def edit(caller: Caller, id: int, body: SlotIn) -> SlotView:
     """What `body` leaves out stays as it is."""
-    return _act(caller, id, lambda life, slot: Composer(caller, life.change).edit(slot, body))
+    return _act(caller, id, "edit", lambda life, slot: Composer(caller, life.change).edit(slot, body))
 
 
 def submit(caller: Caller, id: int) -> SlotView:
@@ -110,12 +116,11 @@ def submit(caller: Caller, id: int) -> SlotView:
         _expect(slot, "draft", "submitted")
         Composer(caller, life.change).submit(slot)
 
-    return _act(caller, id, act)
+    return _act(caller, id, "submit", act)
 
 
 def approve(caller: Caller, id: int, *, version: int | None = None) -> SlotView:
     """With `version`, only if the slot is still the one that the reviewer read."""
-    caller.require("editor")
 
     def act(life: Lifecycle, slot: Slot) -> None:
         _expect(slot, "pending_review", "approved")
@@ -123,17 +128,15 @@ def approve(caller: Caller, id: int, *, version: int | None = None) -> SlotView:
             raise Conflict("The slot was edited after you opened it. Read it again.", "EDIT_CONFLICT")
         life.approve(slot)
 
-    return _act(caller, id, act)
+    return _act(caller, id, "approve", act)
 
 
 def reject(caller: Caller, id: int, note: str = "") -> SlotView:
-    caller.require("editor")
-
     def act(life: Lifecycle, slot: Slot) -> None:
         _expect(slot, "pending_review", "rejected")
         life.change.move(slot, "draft", f"rejected. {note}".strip(), note=note.strip() or "Rejected.")
 
-    return _act(caller, id, act)
+    return _act(caller, id, "reject", act)
 
 
 def redraft(caller: Caller, id: int) -> SlotView:
@@ -149,7 +152,7 @@ def redraft(caller: Caller, id: int) -> SlotView:
                 life.withdraw(target)
         life.estimate(slot)
 
-    return _act(caller, id, act)
+    return _act(caller, id, "redraft", act)
 
 
 def _cancel_unsent(life: Lifecycle, slot: Slot, why: str) -> None:
@@ -165,12 +168,11 @@ def cancel(caller: Caller, id: int) -> SlotView:
         _cancel_unsent(life, slot, "its slot was cancelled")
         life.change.move(slot, "cancelled")
 
-    return _act(caller, id, act)
+    return _act(caller, id, "cancel", act)
 
 
 def retry(caller: Caller, id: int) -> SlotView:
     """Send again what failed, and nothing else."""
-    caller.require("editor")
 
     def act(life: Lifecycle, slot: Slot) -> None:
         failed = [target for target in life.change.family(slot.id) if target.state == "failed"]
@@ -178,15 +180,13 @@ def retry(caller: Caller, id: int) -> SlotView:
             raise IllegalMove("Nothing in this slot has failed.")
         life.retry(failed, "a person retried its slot")
 
-    return _act(caller, id, act)
+    return _act(caller, id, "retry", act)
 
 
 def delete(caller: Caller, id: int) -> None:
     """Nothing is removed from a network, and the log stays."""
     with caller.change() as change:
-        slot = caller.find(change, Slot, id)
-        if slot.status not in ("draft", "pending_review"):
-            caller.require("editor")
+        slot = _find(caller, change, id, "delete")
         _cancel_unsent(Lifecycle(change), slot, "its slot was deleted")
         if SLOT.allows(slot.status, "cancelled"):
             change.move(slot, "cancelled")

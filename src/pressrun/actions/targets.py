@@ -6,11 +6,11 @@ from typing import Any
 from sqlalchemy import Select, func, or_, select, text
 from typing_extensions import TypedDict
 
-from pressrun.actions import content, paging
+from pressrun.actions import content, paging, permissions
 from pressrun.actions.caller import Caller
 from pressrun.actions.directory import Directory
 from pressrun.actions.paging import Page
-from pressrun.actions.views import TargetView, target_actions, target_view, target_views
+from pressrun.actions.views import TargetView, target_view, target_views
 from pressrun.core.errors import BadInput, Code, IllegalMove
 from pressrun.core.machines import TARGET, State
 from pressrun.core.time import Instant, parse_duration
@@ -93,10 +93,9 @@ def get(caller: Caller, id: int) -> TargetView:
 def _act(caller: Caller, id: int, action: str, act: Callable[[Lifecycle, Target], None]) -> TargetView:
     with caller.change() as change:
         target = caller.find(change, Target, id)
-        if target.state != "manual_action_required":
-            caller.require("editor")
+        permissions.require_for_target(caller, action, target)
         refuse_in_flight([target])
-        if action not in target_actions(caller, target):
+        if action not in permissions.target_actions(caller, target):
             raise IllegalMove(f"Cannot {action} a target that is {target.state}.")
         act(Lifecycle(change), target)
         return target_view(caller, change, target)
@@ -157,7 +156,7 @@ def replay(
     confirm: bool = False,
 ) -> Outgoing:
     """Retry failed targets by code, channel and age. Without `confirm`, only shows what would go out."""
-    caller.require("editor")
+    caller.require(permissions.TARGET_ROLES["retry"].other)
     with caller.change() if confirm else caller.app.look() as change:
         since = change.now - parse_duration(within) if within else None
         expiry = select(slots.c.expires_at).where(slots.c.id == targets.c.slot_id).scalar_subquery()

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from typing_extensions import TypedDict
 
-from pressrun.actions.caller import Caller, Role
+from pressrun.actions.caller import Caller
+from pressrun.actions.permissions import slot_actions, target_actions
 from pressrun.core.jsontypes import Json
-from pressrun.core.machines import IN_FLIGHT, SLOT, TARGET, UNSTARTED, State, Status
+from pressrun.core.machines import UNSTARTED, State, Status
 from pressrun.core.time import Instant, to_iso
 from pressrun.engine import texts
 from pressrun.engine.lifecycle import title_of
@@ -65,36 +66,6 @@ class SlotView(TypedDict):
 
 def iso(instant: Instant | None) -> str | None:
     return None if instant is None else to_iso(instant)
-
-
-def target_actions(caller: Caller, target: Target) -> list[str]:
-    """What the state machine and the caller's role allow now."""
-    state = target.state
-    role: Role = "writer" if state == "manual_action_required" else "editor"
-    if state in IN_FLIGHT or not caller.may(role):
-        return []
-    allowed = {
-        "retry": state == "failed",
-        "confirm": TARGET.allows(state, "published"),
-        "reschedule": state in UNSTARTED,
-        "cancel": TARGET.allows(state, "cancelled"),
-    }
-    return [action for action, possible in allowed.items() if possible]
-
-
-def slot_actions(caller: Caller, slot: Slot, states: set[State]) -> list[str]:
-    status, editor, resting = slot.status, caller.may("editor"), not states & IN_FLIGHT
-    allowed = {
-        "edit": resting and status not in ("published", "cancelled"),
-        "submit": status == "draft",
-        "approve": editor and status == "pending_review",
-        "reject": editor and status == "pending_review",
-        "retry": editor and "failed" in states,
-        "redraft": resting and SLOT.allows(status, "draft"),
-        "cancel": resting and SLOT.allows(status, "cancelled"),
-        "delete": resting and (editor or status in ("draft", "pending_review")),
-    }
-    return [action for action, possible in allowed.items() if possible]
 
 
 def summary(slot: Slot, family: list[Target], states: list[State]) -> str:
