@@ -27,6 +27,7 @@ class Proxy:
         self.calls = []  # every call that the server answered
         self.swallowed = []  # those whose reply the client never saw
         self.dropped_headers = set()  # lower-case names that are not passed on to the server
+        self.printed = b"", b""  # what a PHP plugin prints before and after each JSON reply
         self._upstream = upstream
         self._rules = []
         app = web.Application(client_max_size=1024**3)
@@ -44,7 +45,7 @@ class Proxy:
             session.request(
                 request.method,
                 URL(self._upstream + request.raw_path, encoded=True),
-                headers=_without(request.headers, OWN_HEADERS | self.dropped_headers),
+                headers=_without(request.headers, OWN_HEADERS | self.dropped_headers | {"accept-encoding"}),
                 data=body or None,
                 allow_redirects=False,
             ) as reply,
@@ -56,6 +57,10 @@ class Proxy:
             self.swallowed.append(call)
             if request.transport:
                 request.transport.abort()
+        before, after = self.printed if reply.content_type == "application/json" else (b"", b"")
+        content = before + content + after
+        if before:  # once PHP has printed something, the status and the headers have left
+            return web.Response(body=content, content_type="text/html")
         return web.Response(status=reply.status, body=content, headers=_without(reply.headers, OWN_HEADERS))
 
     def _use_rule(self, call):

@@ -1,7 +1,8 @@
 """A network's answer, and what its status means on any platform."""
 
+import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
@@ -13,6 +14,10 @@ from pressrun.core.errors import Code
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import LONGEST, SECOND, Instant, from_datetime
 from pressrun.platforms.verdicts import Reconnect, Rejected, Retry, Setback, Unknown, Wait
+
+# What PHP prints ahead of a reply ends in a line break, a tag or a byte order mark.
+_JSON_START = re.compile(rb'(?:^|>|\xef\xbb\xbf)(?=\{"|\[\{"|\[\])', re.MULTILINE)
+_PHP_NOTICE = re.compile(rb"(?:<br />)?\r?\n(?:<b>)?(?:Notice|Warning|Deprecated)\b")
 
 
 @dataclass(slots=True)
@@ -32,11 +37,14 @@ class Reply:
         return self.body.decode(errors="replace")
 
     def parsed(self) -> Any:
-        """The body's JSON value, or None."""
-        try:
+        """The body's JSON value, or None. Notices that PHP printed around it are passed over."""
+        with suppress(orjson.JSONDecodeError):
             return orjson.loads(self.body)
-        except orjson.JSONDecodeError:
-            return None
+        if start := _JSON_START.search(self.body):
+            # Only a notice may follow, or a script in an error page could pass for an empty list.
+            with suppress(orjson.JSONDecodeError):
+                return orjson.loads(_PHP_NOTICE.split(self.body[start.end() :], maxsplit=1)[0])
+        return None
 
     def json(self) -> Json:
         """The body's JSON object, or an empty one."""

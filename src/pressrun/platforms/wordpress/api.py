@@ -3,6 +3,7 @@
 import re
 import secrets
 from base64 import b64encode
+from dataclasses import replace
 from html import unescape
 from typing import Any
 
@@ -38,7 +39,12 @@ async def call(
         # A cached "draft" or "not found" would be taken for the truth.
         params = {**(params or {}), "_": secrets.token_hex(6)}
     address = site(connection) + (root or connection.account.get("root", ROOTS[0])) + route
-    return await connection.call(method, address, headers=headers, params=params, **options)
+    reply = await connection.call(method, address, headers=headers, params=params, **options)
+    # Once a plugin has printed a notice, PHP can no longer set the status, and a refusal arrives as a 200.
+    match reply.json():
+        case {"code": str(), "data": {"status": int(status)}} if reply.ok:
+            return replace(reply, status=status)
+    return reply
 
 
 def site(connection: Connection) -> str:
