@@ -32,7 +32,8 @@ def follow(app: App, signed: str) -> tuple[Path, File]:
     ticket, _, signature = signed.partition(".")
     if not signed.isascii() or not hmac.compare_digest(signature, app.vault.sign("media", ticket)):
         raise NotFound("There is no such file.")
-    expires_at, file, (types, size, side, aspect) = orjson.loads(urlsafe_b64decode(ticket + "=="))
+    expires_at, file, (types, size, side, aspect, *rest) = orjson.loads(urlsafe_b64decode(ticket + "=="))
     if app.clock.now() >= expires_at:
         raise NotFound("This address has expired.")
-    return library.fitted(app, File(*file), ImageRules(tuple(types), size, side, aspect and tuple(aspect)))
+    rules = ImageRules(tuple(types), size, side, aspect and tuple(aspect), *rest)
+    return library.fitted(app, File(*file), rules)

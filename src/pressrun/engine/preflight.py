@@ -112,11 +112,13 @@ VIDEO_ALONE = "A video has to be a post's only attachment."
 
 def video_problem(channel: Channel, name: str, size: int, seconds: float) -> str | None:
     label, rules = channel.adapter.label, channel.adapter.media
-    shortest, longest = channel.adapter.video_seconds(channel.options)
+    shortest, longest = channel.adapter.video_seconds(channel.url, channel.options)
     if not rules.video_size:
         return f"{label} takes no video."
     if size > rules.video_size:
         return f"{name} is over {label}'s limit of {rules.video_size // 1_000_000} MB."
+    if size < rules.least_video_size:
+        return f"{name} is under {label}'s minimum of {rules.least_video_size // 1000} KB."
     if not shortest <= seconds <= longest:
         return f"{name} lasts {seconds:g} s; {label} takes {shortest:g} to {longest:g} s."
     return None

@@ -81,7 +81,8 @@ def fit(path: Path, rules: ImageRules) -> bytes:
 
 def _fits(image: Image.Image, path: Path, rules: ImageRules) -> bool:
     padded = _canvas(image.size, rules)
-    return path.stat().st_size <= rules.size and padded == image.size and max(padded) <= rules.side
+    small = max(padded) <= rules.side and image.width * image.height <= (rules.gif_pixels or math.inf)
+    return small and padded == image.size and path.stat().st_size <= rules.size
 
 
 def _still(source: Image.Image, rules: ImageRules) -> bytes:
@@ -115,8 +116,9 @@ def _still(source: Image.Image, rules: ImageRules) -> bytes:
 
 
 def _animation(source: Image.Image, rules: ImageRules) -> bytes:
-    held = math.sqrt(_HELD_ANIMATION / (_frames(source) * source.width * source.height))
-    side = min(rules.side, max(1, int(max(source.size) * min(1, held))))
+    pixels = min(_HELD_ANIMATION / _frames(source), rules.gif_pixels or math.inf)  # of one frame
+    scale = min(1, math.sqrt(pixels / (source.width * source.height)))
+    side = min(rules.side, max(1, int(max(source.size) * scale)))
     loop = source.info.get("loop")
     while True:
         frames, durations = [], []

@@ -33,6 +33,7 @@ class ImageRules:
     size: int = 5_000_000
     side: int = 4096
     aspect: tuple[float, float] | None = None
+    gif_pixels: int | None = None  # the most that one frame of a GIF may have
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class MediaRules:
     card: ImageRules | None = None  # set where the adapter builds the link card itself
     alt: int = 1000
     video_size: int = 0  # 0: no video
+    least_video_size: int = 0
     video_seconds: tuple[float, float] = (0, 86_400)
     required: bool = False  # no post without media; the article's image stands in
     fetched: bool = False  # the network downloads `Attachment.url`
@@ -124,7 +126,8 @@ class Platform:
     def length(self, text: str, account: Json) -> int:
         return len(text)
 
-    def video_seconds(self, options: Json) -> tuple[float, float]:
+    def video_seconds(self, server: str, options: Json) -> tuple[float, float]:
+        """The shortest and the longest. `server` is the channel's own address, if it has one."""
         return self.media.video_seconds
 
     def problems(self, text: str, account: Json, *, reply: bool = False) -> list[str]:

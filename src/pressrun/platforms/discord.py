@@ -18,6 +18,8 @@ from pressrun.platforms.text import utf16_units
 from pressrun.platforms.verdicts import Published, Reconnect
 
 _ADDRESS = re.compile(r"/api(/v[0-9]+)?/webhooks/[0-9]+/[\w-]+/?(\?|$)")
+_VERSION = "/api/v10/webhooks/"  # an address without a version gets v6, whose waits are milliseconds
+_ANY_VERSION = re.compile(r"/api(/v[0-9]+)?/webhooks/")
 # A link, which a backslash would break; the start of a list; any other markup.
 _MARKUP = re.compile(r"(https?://[^\s<]+)|^ *[0-9]+\.(?= )|^ *-|[\\*_~`|<>#\[\]]", re.MULTILINE)
 
@@ -63,7 +65,8 @@ class Discord(Platform):
 
 async def _call(connection: Connection, method: str, **request: Any) -> Reply:
     headers = {"User-Agent": f"DiscordBot (Pressrun, {__version__})"}
-    reply = await call_hook(connection, method, hook_url(connection), headers=headers, **request)
+    address = _ANY_VERSION.sub(_VERSION, hook_url(connection), count=1)
+    reply = await call_hook(connection, method, address, headers=headers, **request)
     body = reply.json()
     if reply.ok and body.get("id") and body.get("channel_id"):
         return reply

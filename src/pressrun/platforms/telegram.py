@@ -20,6 +20,7 @@ _TOKEN = re.compile(r"[0-9]+:[A-Za-z0-9_-]+")
 _LINK_OR_MENTION = re.compile(r"https?://\S+|\.[a-z]{2,24}/\S*|(?<!\w)(@[A-Za-z0-9_]+)")
 _PERMALINK = re.compile(r"https?://t\.me/(?:c/[0-9]+|\w{2,})(?:/[0-9]+)?/([0-9]{1,12})/?(?:[?#]|$)")
 _NO_ACCESS = re.compile(r"chat not found|rights|upgraded|CHAT_\w+", re.ASCII)
+_NO_ID_YET = "0"  # of a message that Telegram has accepted, and posts once it has converted the video
 
 
 class Telegram(Platform):
@@ -61,7 +62,12 @@ class Telegram(Platform):
 
     async def publish(self, connection: Connection, post: Post) -> Published:
         fields: Json = {"chat_id": connection.account["id"]}
-        if post.earlier:
+        warning = None
+        if post.earlier and post.earlier[-1].id == _NO_ID_YET:
+            warning = (
+                "Telegram was still converting the video, so the next part went out as a post of its own."
+            )
+        elif post.earlier:
             fields["reply_parameters"] = {"message_id": int(post.earlier[-1].id)}
         caption = {"caption": post.text, "caption_entities": _quiet_mentions(post.text)}
         if not post.media:
@@ -69,16 +75,23 @@ class Telegram(Platform):
                 "sendMessage",
                 {**fields, "text": post.text, "entities": caption["caption_entities"]},
             )
+        elif post.media[0].is_video:
+            method, fields = "sendVideo", {**fields, **caption, **_video(post.media[0])}
         elif len(post.media) == 1:
-            kind = "video" if post.media[0].is_video else "photo"
-            method, fields = f"send{kind.title()}", {**fields, **caption, kind: post.media[0]}
+            method, fields = "sendPhoto", {**fields, **caption, "photo": post.media[0]}
         else:
             files = {f"file{index}": media for index, media in enumerate(post.media)}
             album: list[Json] = [{"type": "photo", "media": f"attach://{name}"} for name in files]
             method, fields = "sendMediaGroup", {**fields, **files, "media": [album[0] | caption, *album[1:]]}
         body = {"multipart": _form(fields)} if post.media else {"json": fields}
         message, reply = await _call(connection, method, "message_id", **body)
-        return Published(str(message["message_id"]), _permalink(message), reply)
+        return Published(str(message["message_id"]), _permalink(message), reply, warning=warning)
+
+
+def _video(file: Attachment) -> Json:
+    """Telegram does not measure a video. Without these facts it shows a square, and does not stream."""
+    size = {"width": file.width, "height": file.height}
+    return {"video": file, **size, "duration": round(file.seconds), "supports_streaming": True}
 
 
 def _quiet_mentions(text: str) -> list[Json]:
@@ -95,6 +108,8 @@ def _form(fields: Json) -> dict[str, str | Attachment]:
 
 
 def _permalink(message: Json) -> str | None:
+    if str(message["message_id"]) == _NO_ID_YET:
+        return None
     match message:
         # Only channels and supergroups have links.
         case {"chat": {"id": int(number)} as chat} if str(number).startswith("-100"):
@@ -110,7 +125,7 @@ async def _call(connection: Connection, method: str, needed: str, **request: Any
     body = reply.json()
     result = body.get("result")
     result = result[0] if result and isinstance(result, list) else result
-    if reply.ok and isinstance(result, dict) and result.get(needed):
+    if reply.ok and isinstance(result, dict) and result.get(needed) is not None:
         return result, reply
     words, hints = str(body.get("description", "")), body.get("parameters") or {}
     if reply.status == 404:

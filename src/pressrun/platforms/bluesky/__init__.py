@@ -11,6 +11,7 @@ from pressrun.platforms.verdicts import Progress, Published, Rejected, Unknown
 
 # Newer servers take twice this for a post's images; every server takes this.
 IMAGE = ImageRules(("image/jpeg", "image/png", "image/webp"), size=1_000_000, side=2000)
+HOSTED_VIDEO_SECONDS = (0, 10 * 60)
 NOTHING_WRITTEN = ("InvalidRequest", "InvalidMimeType", "BlobTooLarge", "InvalidSize")
 
 
@@ -30,6 +31,9 @@ class Bluesky(Platform):
     def length(self, text: str, account: Json) -> int:
         count = graphemes(text)
         return count if count <= richtext.LIMIT else graphemes(richtext.plain(richtext.lay_out(text)))
+
+    def video_seconds(self, server: str, options: Json) -> tuple[float, float]:
+        return HOSTED_VIDEO_SECONDS if server in ("", api.HOSTED) else self.media.video_seconds
 
     def problems(self, text: str, account: Json, *, reply: bool = False) -> list[str]:
         size = len(text.encode())

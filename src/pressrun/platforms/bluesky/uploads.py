@@ -69,6 +69,8 @@ def _job(reply: Reply) -> Json:
     if reply.status in (401, 403):  # about an unconfirmed email or the day's allowance, not the login
         raise Rejected(Code.PERMISSION_DENIED, f"The account may not upload a video now: {words}", reply)
     if reply.ok and job.get("state") == "JOB_STATE_FAILED":
+        if job.get("failureCode") == "pds_upload_failure":  # the video is in order, and the fault passes
+            raise Retry(f"The video could not be stored: {words}", reply, start_over=True)
         raise Rejected(Code.CONTENT_REJECTED, f"The video could not be processed: {words}", reply)
     if job.get("jobId") and (reply.ok or job.get("error") == "already_exists"):
         return job

@@ -10,7 +10,7 @@ from pressrun.platforms.linkedin import api, auth, feed, little_text, uploads
 from pressrun.platforms.linkedin.content import content_of
 from pressrun.platforms.post import Post
 from pressrun.platforms.text import link, utf16_units
-from pressrun.platforms.verdicts import CannotTell, Progress, Published, Rejected
+from pressrun.platforms.verdicts import CannotTell, Progress, Published, Rejected, Retry
 
 _APP = ("client_id", "client_secret")
 
@@ -29,7 +29,12 @@ class LinkedIn(Platform):
         _option("api_version", "API version", "Each is retired after about a year.", api.VERSION),
     )
     media = MediaRules(
-        images=20, card=ImageRules(), alt=4086, video_size=500_000_000, video_seconds=(3, 30 * 60)
+        images=20,
+        card=ImageRules(),
+        alt=4086,
+        video_size=500_000_000,
+        least_video_size=75_000,
+        video_seconds=(3, 30 * 60),
     )
     replies = "comment"
     sign_in = auth.LinkedInSignIn()
@@ -104,7 +109,14 @@ async def _comment(connection: Connection, post: Post) -> Published:
     parent = post.earlier[0].id
     # A comment is plain text: escapes would show.
     body = {"actor": connection.account["id"], "object": parent, "message": {"text": post.text}}
-    reply = await api.call(connection, "POST", api.comments_path(connection, parent), json=body)
+    try:
+        reply = await api.call(connection, "POST", api.comments_path(connection, parent), json=body)
+    except Rejected as refusal:
+        # A new post is unknown to parts of LinkedIn for a while, and each says so in its own words.
+        if refusal.reply and (refusal.reply.status == 404 or "Unable to obtain activity" in refusal.message):
+            message = f"The post cannot take comments yet, or is gone. {refusal.message}"
+            raise Retry(message, refusal.reply) from None
+        raise
     id = reply.json().get("id") or reply.headers.get("x-restli-id")
     if not id:
         raise api.setback(reply)

@@ -16,7 +16,6 @@ from pressrun.platforms.verdicts import (
     Duplicate,
     Published,
     Rejected,
-    Retry,
     Setback,
     Unknown,
     Wait,
@@ -100,8 +99,6 @@ def setback(reply: Reply) -> Setback:
         return Unknown(message, reply)
     if reply.status == 429 and "DAY limit" in words and not reply.retry_at():
         return Wait(message, reply, until=(reply.at // DAY + 1) * DAY, whole_channel=True)
-    if reply.status in (400, 404) and "Unable to obtain activity" in words:
-        return Retry(f"The post cannot take comments yet, or is gone. {message}", reply)
     if reply.status == 422 and "duplicate" in words and (twin := POST_URN.search(words)):
         message = f"The same post is already live at {permalink(twin[0])} ({message})"
         return Duplicate(message, reply, Published(twin[0], permalink(twin[0]), reply))

@@ -44,7 +44,9 @@ class Mastodon(Platform):
     )
     media = MediaRules(
         images=4,
-        image=ImageRules(("image/jpeg", "image/png", "image/gif", "image/webp"), size=16_000_000),
+        image=ImageRules(
+            ("image/jpeg", "image/png", "image/gif", "image/webp"), size=16_000_000, gif_pixels=1280 * 720
+        ),
         alt=1500,
         video_size=103_809_024,
     )

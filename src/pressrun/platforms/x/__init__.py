@@ -47,7 +47,7 @@ class X(Platform):
     def length(self, text: str, account: Json) -> int:
         return counting.length(text)
 
-    def video_seconds(self, options: Json) -> tuple[float, float]:
+    def video_seconds(self, server: str, options: Json) -> tuple[float, float]:
         shortest, longest = self.media.video_seconds
         typed = str(options.get("video_seconds") or longest).strip()
         if not re.fullmatch("[1-9][0-9]{0,4}", typed):
@@ -84,7 +84,7 @@ class X(Platform):
 
     async def connect(self, connection: Connection) -> Account:
         tokens.check_pasted(connection.credentials, needed_to_refresh=["client_id"])
-        self.video_seconds(connection.options)
+        self.video_seconds(connection.url, connection.options)
         return await auth.identify(connection)
 
     async def refresh(self, connection: Connection) -> Json:

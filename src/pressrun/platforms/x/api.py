@@ -49,9 +49,11 @@ def permalink(connection: Connection, id: str) -> str:
 def setback(reply: Reply) -> Setback:
     body = reply.json()
     words = _words(body)
-    if reply.status == 402 or str(body.get("type")).endswith("/usage-capped"):
-        # No backoff cures this, so the channel's posts are held while a person pays.
-        message = f"The X developer account is out of credit or over its cap. HTTP {reply.status}: {words}"
+    if reply.status == 402 or str(body.get("type")).endswith(("/usage-capped", "/problems/credits")):
+        # No backoff cures this, so the channel's posts are held while a person pays or raises the cap.
+        resets = f", which resets on {str(body['reset_date'])[:10]}" if body.get("reset_date") else ""
+        cause = f"The X developer account is out of credit or over its cap{resets}"
+        message = f"{cause}. HTTP {reply.status}: {words}"
         return Wait(message, reply, until=reply.at + HOUR, whole_channel=True, notify=True)
     if reply.status == 403 and "duplicate content" in words.lower():
         return Duplicate(f"HTTP 403: {words}", reply)

@@ -10,11 +10,14 @@ from pressrun.platforms.connection import Connection
 from pressrun.platforms.post import Post
 from pressrun.platforms.reply import Reply, word
 from pressrun.platforms.text import fold, same_around
-from pressrun.platforms.verdicts import CannotTell, Published
+from pressrun.platforms.verdicts import CannotTell, Published, Rejected
 from pressrun.platforms.x import api, uploads
 
 _REACH = 3200  # X lists no more posts than this
 _OLDEST = from_iso("2010-11-06T00:00:01Z")  # and takes no earlier start_time
+# X's guides use the first names and its API description the second. Either may come to be refused.
+_FIELDS = {"tweet.fields": "created_at,entities,attachments,referenced_tweets,note_tweet"}
+_RENAMED_FIELDS = {"post.fields": "created_at,entities,attachments,referenced_posts,note_post"}
 _SCHEME = re.compile(r"https?://", re.IGNORECASE)
 _SHORT_LINK = re.compile(r"https://t\.co/[0-9A-Za-z]+")
 _UNEXPANDED = re.compile(r"\bt\.co/[0-9a-z]+")  # in plain text
@@ -49,10 +52,15 @@ async def _page(connection: Connection, start: Instant, **more: str) -> Reply:
         "start_time": to_iso(max(start, _OLDEST) // SECOND * SECOND),
         "max_results": 100,
         "exclude": "retweets",
-        "tweet.fields": "created_at,entities,attachments,referenced_tweets,note_tweet",
         **more,
     }
-    reply = await api.call(connection, "GET", f"/2/users/{connection.account['id']}/tweets", params=params)
+    path = f"/2/users/{connection.account['id']}/tweets"
+    try:
+        reply = await api.call(connection, "GET", path, params=params | _FIELDS)
+    except Rejected as refusal:
+        if not (refusal.reply and refusal.reply.status == 400):
+            raise
+        reply = await api.call(connection, "GET", path, params=params | _RENAMED_FIELDS)
     body = reply.json()
     # A 200 may hold nothing but errors. Only a count that agrees with the list is believed.
     with reply.reading():
@@ -63,7 +71,6 @@ async def _page(connection: Connection, start: Instant, **more: str) -> Reply:
 
 
 def _matches(tweet: Json, post: Post) -> bool:
-    # X's guides and its API description name these fields differently.
     references = tweet.get("referenced_tweets") or tweet.get("referenced_posts") or ()
     parent = next((each["id"] for each in references if each["type"] == "replied_to"), None)
     if parent != (post.earlier[-1].id if post.earlier else None):

@@ -64,6 +64,7 @@ class Bluesky(Network):
         self.unconfirmed: set[str] = set()  # accounts whose email is not confirmed
         self.blobs: dict[tuple[str, str], Json] = {}  # by DID and CID
         self.video_polls = 2  # a video is ready at this poll
+        self.video_failures: list[str] = []  # the `failureCode` of each of the next jobs
         self.pds = ""  # where DID documents say the accounts are, if not here
         self._names: dict[str, str] = {}  # DID -> account
         self._handle_of: dict[str, str] = {}
@@ -146,9 +147,10 @@ class Bluesky(Network):
         if self._names[did] in self.unconfirmed:
             raise refusal(401, "unconfirmed_email", "Confirm your email address to upload videos")
         job = f"{did}-{blob['ref']['$link']}"
-        if job in self._jobs:
+        if job in self._jobs and not self._jobs[job]["failure"]:
             return web.json_response(self._job(job) | {"error": "already_exists"}, status=409)
-        self._jobs[job] = {"did": did, "blob": blob, "polls_left": self.video_polls}
+        failure = self.video_failures.pop(0) if self.video_failures else ""
+        self._jobs[job] = {"did": did, "blob": blob, "polls_left": self.video_polls, "failure": failure}
         return web.json_response(self._job(job))
 
     @route("GET", "/xrpc/app.bsky.video.getJobStatus", "prepare")
@@ -244,6 +246,8 @@ class Bluesky(Network):
         status = {"jobId": job, "did": did}
         if self._jobs[job]["polls_left"] > 0:
             return status | {"state": "JOB_STATE_ENCODING"}
+        if failure := self._jobs[job]["failure"]:
+            return status | {"state": "JOB_STATE_FAILED", "failureCode": failure, "error": "The job failed"}
         if not blob["size"]:
             return status | {"state": "JOB_STATE_FAILED", "error": "Video is empty"}
         self.blobs[did, blob["ref"]["$link"]] = blob

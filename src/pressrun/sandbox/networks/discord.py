@@ -7,15 +7,27 @@ from aiohttp import web
 
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import SECOND, Clock, Instant
-from pressrun.sandbox.network import Network, Posted, route
+from pressrun.sandbox.network import Handler, Network, Posted, route
 
 GUILD = "900000000000000000"
-_PATH = r"/api/webhooks/{id:\d+}/{token}"
+_PATH = r"/{api:api(?:/v\d+)?}/webhooks/{id:\d+}/{token}"
 _LITERAL = re.compile(r"(https?://[^\s<]+)|\\([^\w\s]|_)")  # a link is taken as it stands
 
 
 def _error(status: int, code: int, message: str) -> web.Response:
     return web.json_response({"code": code, "message": message}, status=status)
+
+
+@web.middleware
+async def _old_versions(request: web.Request, handler: Handler) -> web.Response:
+    """An address without a version gets v6. Before v8, the body of a 429 counts in milliseconds."""
+    response = await handler(request)
+    version = int(request.match_info.get("api", "").partition("/v")[2] or 6)
+    if response.status != 429 or version >= 8:
+        return response
+    body = json.loads(response.text or "")
+    response.text = json.dumps(body | {"retry_after": round(body["retry_after"] * 1000)})
+    return response
 
 
 class Discord(Network):
@@ -27,6 +39,11 @@ class Discord(Network):
         channel = self._channels.setdefault(name, self._snowflake())
         address = f"{self.url}/api/webhooks/{channel}/{self.issue(name)}"
         return {"platform": "discord", "credentials": {"webhook_url": address}}
+
+    def application(self) -> web.Application:
+        app = super().application()
+        app.middlewares.append(_old_versions)  # type: ignore[arg-type]
+        return app
 
     def throttled(self, until: Instant) -> web.Response:
         seconds = (until - self.clock.now()) / SECOND

@@ -68,6 +68,7 @@ class LinkedIn(TokenNetwork):
         self.corrupt_video = False
         self.lifecycle = "PUBLISHED"  # the state in which new posts are listed
         self.comment_delay: Duration = 0
+        self.too_soon = "Unable to obtain activity for urn: '{}'"  # one of several wordings
         # Promised only for the older API. Off, it cannot hide a client's duplicates.
         self.duplicate_window: Duration = 0
         self.media: dict[str, Media] = {}
@@ -188,7 +189,7 @@ class LinkedIn(TokenNetwork):
         actor, text = body["actor"], body["message"]["text"]
         self._acting_as(request, actor, "w_{}_social" + ("_feed" if request.path.startswith("/rest") else ""))
         if urn not in self.listed or now < self.listed[urn]["createdAt"] + self.comment_delay:
-            raise error(404, "NOT_FOUND", f"Unable to obtain activity for urn: '{urn}'")
+            raise error(404, "NOT_FOUND", self.too_soon.format(urn))
         if not 0 < units(text) <= 1250 or "urn:li" in request.raw_path:
             raise error(400, "INVALID_VALUE_FOR_FIELD", "The comment or its address is not valid")
         id = str(7 * 10**18 + self.next_id())

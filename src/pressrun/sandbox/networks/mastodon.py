@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+import struct
 from base64 import urlsafe_b64encode
 from bisect import bisect_left
 from collections import defaultdict
@@ -188,9 +189,12 @@ class Mastodon(Network):
         if not isinstance(file, web.FileField) or file.content_type not in (*IMAGES, "video/mp4"):
             raise refusal(422, "Validation failed: File content type is invalid")
         with file.file:
+            width, height = struct.unpack("<6xHH", file.file.read(10).ljust(10))  # if it is a GIF
             size, is_image = file.file.seek(0, 2), file.content_type in IMAGES
         if size > (16_777_216 if is_image else 103_809_024):
             raise refusal(422, "Validation failed: File is too large")
+        if file.content_type == "image/gif" and width * height > 1280 * 720:
+            raise refusal(422, f"{width}x{height} GIF files are not supported")
         if len(alt) > 1500:
             raise refusal(422, "Validation failed: Description is too long (maximum is 1500 characters)")
         media_id, polls = self._new_id(), self.image_polls if is_image else self.video_polls

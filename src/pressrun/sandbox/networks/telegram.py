@@ -11,6 +11,8 @@ from pressrun.core.time import SECOND, Clock, Instant
 from pressrun.sandbox.network import Network, Posted, route
 from pressrun.sandbox.tokens import Refusal
 
+_VIDEO_FACTS = ("width", "height", "duration", "supports_streaming")
+
 
 def _error(status: int, description: str, **parameters: int) -> web.HTTPException:
     body = {"ok": False, "error_code": status, "description": description}
@@ -27,6 +29,7 @@ class Telegram(Network):
         self.chats: dict[str, Json] = {}
         self.demoted: set[str] = set()  # channels whose bot may not post
         self.moved: dict[str, int] = {}  # chats that have a new id
+        self.converts_video = False  # as in a large chat, where a video's message has no id at first
         self._messages: set[tuple[str, int]] = set()
 
     def account(self, name: str) -> Json:
@@ -68,13 +71,15 @@ class Telegram(Network):
         media = [{"type": file.content_type, "size": file.file.seek(0, 2), "alt": ""} for file in files]
         if any(item["size"] > (50 if method == "sendVideo" else 10) * 1024**2 for item in media):
             raise _error(413, "Request Entity Too Large")
+        if method == "sendVideo":  # Telegram does not measure a video, and shows a square if it is not told
+            media[0] |= {fact: json.loads(fields.get(fact, "null")) for fact in _VIDEO_FACTS}
         text = content.get("caption" if files else "text", "")
         if not files and not text.strip():
             raise _error(400, "Bad Request: message text is empty")
         if _units(text) > (1024 if files else 4096):
             raise _error(400, "Bad Request: message is too long")
         parent = fields.get("reply_parameters", {}).get("message_id")
-        if parent and (name, parent) not in self._messages:
+        if parent is not None and (name, parent) not in self._messages:
             raise _error(400, "Bad Request: message to be replied not found")
 
         entities = content.get("caption_entities" if files else "entities", ())
@@ -91,6 +96,8 @@ class Telegram(Network):
         self.posts.append(
             Posted(name, str(number), text, self.clock.now(), url, parent and str(parent), media, raw)
         )
+        if method == "sendVideo" and self.converts_video:
+            messages[0]["message_id"] = 0
         return web.json_response({"ok": True, "result": messages if len(messages) > 1 else messages[0]})
 
     async def _fields(self, request: web.Request) -> tuple[str, Json]:

@@ -67,6 +67,8 @@ class X(TokenNetwork):
         self.rotates = True  # False: a refresh names no new refresh token, and the old one lives on
         self.replays = 0  # spent refresh tokens that came back
         self.out_of_credit = False
+        self.spending_capped_until = ""  # the date on which the billing cycle ends
+        self.renamed = False  # True: only the API description's names work, and not those of the guides
         self.processing_polls = 0
         self.corrupt_video = False
         # X does not say how long it refuses repeated words. Off, it cannot hide a client's duplicates.
@@ -173,12 +175,17 @@ class X(TokenNetwork):
             return web.json_response({"errors": [{"title": "Not Found Error", "detail": "No such user."}]})
         if not 5 <= size <= 100 or start < from_iso("2010-11-06"):
             raise invalid("One or more parameters to your request was invalid.")
-        fields = {"id", "text", *query.get("tweet.fields", "").split(",")}
+        known, unknown = ("post.fields", "tweet.fields") if self.renamed else ("tweet.fields", "post.fields")
+        if unknown in query:
+            raise invalid(f"The query parameter [{unknown}] is not one of those that this call takes.")
+        fields = {"id", "text", *query.get(known, "").split(",")}
         recent = takewhile(lambda pair: pair[0].at >= start, reversed(self._timelines[name][-3200:]))
         before = int(query.get("pagination_token", 10**19))
         tweets = [tweet for _, tweet in recent if int(tweet["id"]) < before]
         if "replies" in query.get("exclude", ""):
             tweets = [tweet for tweet in tweets if "referenced_tweets" not in tweet]
+        if self.renamed:
+            tweets = [{key.replace("_tweet", "_post"): tweet[key] for key in tweet} for tweet in tweets]
         page = [{key: tweet[key] for key in fields & tweet.keys()} for tweet in tweets[:size]]
         meta = {"result_count": len(page), **({"next_token": page[-1]["id"]} if tweets[size:] else {})}
         return web.json_response({"data": page, "meta": meta} if page else {"meta": meta})
@@ -255,6 +262,14 @@ class X(TokenNetwork):
             raise problem(403, "Forbidden")
         if self.out_of_credit:
             raise problem(402, "CreditsDepleted", "Your account does not have any credits.", "credits")
+        if self.spending_capped_until:
+            body = {
+                "title": "SpendCapReached",
+                "detail": "Your enrolled account has reached its billing cycle spend cap.",
+                "reset_date": self.spending_capped_until,
+                "type": "https://api.twitter.com/2/problems/credits",
+            }
+            raise Refusal(403, body)
         return access.account
 
     def _check(self, name: str, text: str, shown: str, media: list[Media]) -> None:
