@@ -65,7 +65,7 @@ class App:
         app = cls(settings, database, vault, clock or Clock())
         try:
             pooler.refuse_shared_sessions(database)
-            migrate(database, app._back_up)
+            migrate(database, vault, app._back_up)
             refuse_moved(settings)  # only now, since a move may have held the database until a moment ago
             app._check_key()
             app.sync_clock()

@@ -1,6 +1,7 @@
 """Feeds whose new entries are shared."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
 from pydantic import Field
 from sqlalchemy import Row, delete, insert, select, update
@@ -36,7 +37,7 @@ class FeedIn(FeedEdit):
 
 class FeedView(TypedDict):
     id: int
-    url: str
+    url: str  # for all but admins, only the site's, because the rest may hold a secret
     title: str
     channels: list[str]
     review: bool | None
@@ -51,11 +52,12 @@ class PollView(TypedDict):
     problems: list[str]
 
 
-def _view(change: Change, feed: Row[Any]) -> FeedView:
+def _view(caller: Caller, change: Change, feed: Row[Any]) -> FeedView:
     channels = change.load(Channel, feed.channels).values()
+    url = caller.app.vault.unseal(feed.url)
     return {
         "id": feed.id,
-        "url": feed.url,
+        "url": url if caller.may("admin") else _site_of(url),
         "title": feed.title,
         "channels": [channel.name for channel in channels if not channel.removed],
         "review": feed.review,
@@ -63,6 +65,11 @@ def _view(change: Change, feed: Row[Any]) -> FeedView:
         "next_poll_at": to_iso(feed.next_poll_at),
         "error": feed.error,
     }
+
+
+def _site_of(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
 
 
 def _find(caller: Caller, change: Change, id: int) -> Row[Any]:
@@ -94,12 +101,13 @@ def add(caller: Caller, body: FeedIn) -> FeedView:
     url, reply, read = _first_read(caller, body.url, trusted)
     archive = dict.fromkeys(polling.marks_of(read.entries))
     with caller.change() as change:
-        twin = select(feeds.c.id).where(feeds.c.workspace_id == caller.workspace_id, feeds.c.url == url)
-        if id := change.connection.scalar(twin):
-            raise Conflict(f"This feed is watched already, as feed {id}.")
+        watched = select(feeds.c.id, feeds.c.url).where(feeds.c.workspace_id == caller.workspace_id)
+        for id, sealed in change.connection.execute(watched).all():
+            if caller.app.vault.unseal(sealed) == url:
+                raise Conflict(f"This feed is watched already, as feed {id}.")
         values = {
             "workspace_id": caller.workspace_id,
-            "url": url,
+            "url": caller.app.vault.seal(url),
             "title": read.title,
             "channels": [channel.id for channel in social_channels(caller, change, body.channels)],
             "review": body.review,
@@ -112,12 +120,12 @@ def add(caller: Caller, body: FeedIn) -> FeedView:
         feed = change.connection.execute(insert(feeds).values(values).returning(feeds)).one()
         polling.remember(change.connection, feed, archive)
         change.journal.edited(caller.workspace_id, None, f"Added feed {feed.id}, “{feed.title}”")
-        return _view(change, feed)
+        return _view(caller, change, feed)
 
 
 def get(caller: Caller, id: int) -> FeedView:
     with caller.app.look() as change:
-        return _view(change, _find(caller, change, id))
+        return _view(caller, change, _find(caller, change, id))
 
 
 def search(caller: Caller, *, cursor: str | None = None, limit: int = paging.USUAL) -> Page[FeedView]:
@@ -127,7 +135,7 @@ def search(caller: Caller, *, cursor: str | None = None, limit: int = paging.USU
         rows, cursor = paging.fetch(
             change.connection, [query], [feeds.c.id], cursor, limit, newest_first=False
         )
-        return {"items": [_view(change, row) for row in rows], "next_cursor": cursor}
+        return {"items": [_view(caller, change, row) for row in rows], "next_cursor": cursor}
 
 
 def edit(caller: Caller, id: int, body: FeedEdit) -> FeedView:
@@ -141,7 +149,7 @@ def edit(caller: Caller, id: int, body: FeedEdit) -> FeedView:
         if values:
             change.connection.execute(update(feeds).where(feeds.c.id == id).values(values))
             change.journal.edited(caller.workspace_id, None, f"Edited feed {id}, “{feed.title}”")
-        return _view(change, _find(caller, change, id))
+        return _view(caller, change, _find(caller, change, id))
 
 
 def remove(caller: Caller, id: int) -> None:
@@ -161,7 +169,7 @@ def poll(caller: Caller, id: int) -> PollView:
     outcome = caller.app.online(lambda http: polling.poll(caller.app, http, feed))
     with caller.app.look() as change:
         return {
-            "feed": _view(change, _find(caller, change, id)),
+            "feed": _view(caller, change, _find(caller, change, id)),
             "slots": slot_views(caller, change, outcome.slot_ids),
             "problems": outcome.problems,
         }

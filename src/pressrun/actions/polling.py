@@ -89,7 +89,7 @@ async def poll(app: App, http: Http, feed: Row[Any]) -> Outcome:
     try:
         headers = ACCEPT | feed.validators.get("headers", {})
         trusted = await asyncio.to_thread(app.trusted_origins, feed.workspace_id)
-        reply = await pages.fetch(http, feed.url, trusted, headers)
+        reply = await pages.fetch(http, app.vault.unseal(feed.url), trusted, headers)
         return await asyncio.to_thread(_take_in, app, feed, reply)
     except Unavailable:
         raise

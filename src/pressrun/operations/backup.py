@@ -71,8 +71,9 @@ def restore(
             with copy.write() as connection:
                 connection.exec_driver_sql("PRAGMA secure_delete = ON")  # it may hold the key
                 connection.exec_driver_sql("DROP TABLE backup")
-            migrate.migrate(copy)
-            restored = quarantine.apply(App(settings, copy, Vault(key), clock or Clock()), label.taken_at)
+            app = App(settings, copy, Vault(key), clock or Clock())
+            migrate.migrate(copy, app.vault)
+            restored = quarantine.apply(app, label.taken_at)
             if settings.cluster:
                 _upload(copy, settings.database_url)
                 return restored

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, inspect, text
 from pressrun.core.errors import Unavailable
 from pressrun.store import queue, triggers
 from pressrun.store.database import Database
+from pressrun.store.vault import Vault
 
 _FOLDER = Path(__file__).with_name("migrations")
 # Read from the file names, so that an up-to-date database opens without loading Alembic.
@@ -33,7 +34,7 @@ def revision(connection: Connection) -> str | None:
     return found
 
 
-def migrate(database: Database, back_up: Callable[[str], object] = lambda _: None) -> None:
+def migrate(database: Database, vault: Vault, back_up: Callable[[str], object] = lambda _: None) -> None:
     """`back_up` is given the revision of a database that is about to change, and may raise to stop that."""
     with database.read() as connection:
         if revision(connection) == REVISIONS[-1]:
@@ -44,8 +45,11 @@ def migrate(database: Database, back_up: Callable[[str], object] = lambda _: Non
             if (found := revision(connection)) == REVISIONS[-1]:
                 return
             if found:
+                # What a migration sealed with the wrong key could never be read again.
+                if check := connection.scalar(text("SELECT value FROM instance WHERE name = 'key_check'")):
+                    vault.unseal(check)
                 back_up(found)
-            upgrade(connection)
+            upgrade(connection, vault=vault)
     finally:
         database.close()  # its connection no longer checks foreign keys
 
@@ -66,16 +70,21 @@ def take_turn(connection: Connection) -> None:
         connection.execute(text(f"SELECT pg_advisory_xact_lock({_LOCK})"))
 
 
-def upgrade(connection: Connection, to: str | None = None) -> None:
-    """To the newest revision, or to an older one, which then has no triggers until it is migrated."""
+def upgrade(connection: Connection, to: str | None = None, vault: Vault | None = None) -> None:
+    """To the newest revision, or to an older one, which then has no triggers until it is migrated.
+
+    A migration may seal what was stored in plain text, so only an empty database needs no `vault`.
+    """
     from alembic import command
     from alembic.config import Config
 
     sqlite = connection.dialect.name == "sqlite"
-    if sqlite:  # a trigger that names a table would stop that table's rebuild
+    if sqlite:
+        connection.exec_driver_sql("PRAGMA secure_delete = ON")  # or that plain text would stay in the file
+        # A trigger that names a table would stop that table's rebuild.
         for name in connection.scalars(text("SELECT name FROM sqlite_master WHERE type = 'trigger'")).all():
             connection.exec_driver_sql(f'DROP TRIGGER "{name}"')
-    config = Config(attributes={"connection": connection})
+    config = Config(attributes={"connection": connection, "vault": vault})
     config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
     command.upgrade(config, to or "head")
     if to in (None, REVISIONS[-1]):

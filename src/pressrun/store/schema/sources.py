@@ -2,14 +2,14 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, PrimaryKeyConstraint, Table, Text
 
-from pressrun.store.schema.columns import JsonText, flag, identity, metadata, reference, required
+from pressrun.store.schema.columns import JsonText, flag, identity, metadata, reference, required, sealed
 
 feeds = Table(
     "feeds",
     metadata,
     identity(),
     reference("workspace_id", "workspaces"),
-    required("url"),
+    sealed("url"),  # a private feed has its secret somewhere in it
     required("title"),
     required("channels", JsonText),  # ids
     Column("review", Boolean),  # null follows the workspace
@@ -20,7 +20,7 @@ feeds = Table(
     required("failures", Integer),  # in a row
     Column("error", Text),
     flag("restored"),  # from a backup, and not polled in full since: what looks new may have been shared
-    Index("feeds_by_url", "workspace_id", "url", unique=True),
+    Index("feeds_by_workspace", "workspace_id", "id"),
     Index("feeds_by_due", "next_poll_at"),
     sqlite_autoincrement=True,
 )
@@ -35,6 +35,21 @@ seen_entries = Table(
     Column("channels", JsonText),  # the ids of those it was shared on
     PrimaryKeyConstraint("feed_id", "mark"),
     Index("seen_entries_by_mark", "workspace_id", "mark"),
+)
+
+# New entries that were not shared, or not on every channel, until a person has dealt with them.
+held_entries = Table(
+    "held_entries",
+    metadata,
+    identity(),
+    reference("workspace_id", "workspaces"),
+    reference("feed_id", "feeds"),
+    required("title"),
+    Column("url", Text),
+    required("why"),
+    Index("held_entries_by_feed", "feed_id", "id"),
+    Index("held_entries_by_workspace", "workspace_id", "id"),
+    sqlite_autoincrement=True,
 )
 
 # By channel, because people import one file for one channel after another.

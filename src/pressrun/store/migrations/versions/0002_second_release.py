@@ -1,7 +1,7 @@
 """From the schema of 0.1.0 to that of 0.2.0. Each function makes one change, and carries its rows over."""
 
 import sqlalchemy as sa
-from alembic import op
+from alembic import context, op
 
 revision = "0002"
 down_revision = "0001"
@@ -10,6 +10,8 @@ down_revision = "0001"
 def upgrade() -> None:
     _trust_owners_destinations()
     _count_waits_and_crashes()
+    _seal_feed_addresses()
+    _add_held_entries()
 
 
 def _add_flag(table: str, name: str) -> None:
@@ -25,3 +27,30 @@ def _trust_owners_destinations() -> None:
 def _count_waits_and_crashes() -> None:
     for name in ("waits", "crashes"):
         op.add_column("targets", sa.Column(name, sa.Integer(), nullable=False, server_default="0"))
+
+
+def _seal_feed_addresses() -> None:
+    """Clearing the validators has each feed read in full once more, by this release's reader."""
+    op.drop_index("feeds_by_url", "feeds")
+    op.create_index("feeds_by_workspace", "feeds", ["workspace_id", "id"])
+    connection, vault = op.get_bind(), context.config.attributes["vault"]
+    seal = sa.text("UPDATE feeds SET url = :url, validators = '{}' WHERE id = :id")
+    for id, url in connection.execute(sa.text("SELECT id, url FROM feeds")).all():
+        connection.execute(seal, {"id": id, "url": vault.seal(url)})
+
+
+def _add_held_entries() -> None:
+    op.create_table(
+        "held_entries",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("feed_id", sa.BigInteger(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text()),
+        sa.Column("why", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["workspace_id"], ["workspaces.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["feed_id"], ["feeds.id"], ondelete="CASCADE"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("held_entries_by_feed", "held_entries", ["feed_id", "id"])
+    op.create_index("held_entries_by_workspace", "held_entries", ["workspace_id", "id"])
