@@ -8,6 +8,7 @@ import regex
 
 _GRAPHEME = regex.compile(r"\X")
 _FLAG = regex.compile(r"\p{Regional_Indicator}{2}")
+_MANY_MARKS = regex.compile(r"(\p{M}{30})")  # no language puts more on one letter (Unicode annex 15)
 
 
 def graphemes(text: str) -> int:
@@ -21,9 +22,16 @@ def utf16_units(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
+def composed(text: str) -> str:
+    """The text in Unicode's form NFC. Sorting a run of accents is quadratic, so a long one goes in pieces."""
+    if text.isascii():
+        return text
+    return "".join(unicodedata.normalize("NFC", piece) for piece in _MANY_MARKS.split(text))
+
+
 def fold(text: str) -> str:
     """For comparing what was sent with what came back: networks normalise Unicode and white space."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(composed(text).split())
 
 
 def same_around(short_link: re.Pattern[str], seen: str, sent: str) -> bool:
