@@ -75,6 +75,14 @@ def pages_of(site):
     """Those within a workspace that are HTML, with their variants."""
     patterns = [pattern for method, pattern in routes_of(site) if method == "GET"]
     paths = [filled(p) for p in patterns if p.startswith(("/w/", "/slots/"))]
-    paths = [path for path in paths if not path.endswith((".csv", "/media/1", "/compose/channels"))]
-    variants = ["calendar?view=week", "calendar?view=list", "compose?kind=post", "channels/new/ghost"]
+    paths = [
+        path for path in paths if not path.endswith((".csv", "/media/1", "/compose/channels", "/leaving"))
+    ]
+    variants = [
+        "calendar?view=week",
+        "calendar?view=list",
+        "compose?kind=post",
+        "channels/new/ghost",
+        "channels/new/mastodon?reconnect=1",
+    ]
     return paths + [f"/w/1/{path}" for path in variants] + ["/slots/2", "/slots/3", "/slots/4/edit"]

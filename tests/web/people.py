@@ -1,6 +1,7 @@
 """People at the dashboard, without a browser: they read pages and send the forms that they find there."""
 
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cache
 from html.parser import HTMLParser
 
@@ -15,8 +16,9 @@ PASSWORD = "correct horse battery"
 @dataclass
 class Form:
     action: str | None
-    scripted: bool
     values: dict = field(default_factory=dict)  # each name's list, as a browser would send it untouched
+    typed: set = field(default_factory=set)  # the names of the fields that a person can change
+    shows_refusal: bool = False
     buttons: dict = field(default_factory=dict)  # by their words: the name and value they add
 
 
@@ -42,13 +44,24 @@ class Page(HTMLParser):
     def form(self, button):
         return next((form for form in self.forms if button in form.buttons), None)
 
+    def refused(self, response, form, values):
+        """This page as its script leaves it: the form keeps what was typed, and the text is the refusal."""
+        page, error = copy(self), response.json()["error"]
+        page.response, page.status, page.text = response, response.status_code, " ".join(error.values())
+        page.forms = [replace(each, values=values) if each is form else each for each in self.forms]
+        return page
+
     def handle_starttag(self, tag, attrs):
         attributes = dict(attrs)
         self.tags.append((tag, attributes))
         self._words.append("" if tag in ("a", "strong", "time", "code") else " ")
         name = attributes.get("name")
+        if self._form:
+            self._form.shows_refusal |= "data-refusal" in attributes
+            if name and tag != "button" and attributes.get("type") != "hidden":
+                self._form.typed.add(name)
         if tag == "form" and attributes.get("method") == "post":
-            self._form = Form(attributes.get("action"), "data-send" in attributes)
+            self._form = Form(attributes.get("action"))
             self.forms.append(self._form)
         elif not self._form or "disabled" in attributes:
             return
@@ -84,6 +97,7 @@ class Page(HTMLParser):
 class Person:
     def __init__(self, address):
         self.client = httpx.Client(base_url=address, trust_env=False, timeout=60, follow_redirects=True)
+        self.scripts = True  # whether forms are sent as the pages' script sends them
 
     def open(self, path):
         return Page(self.client.get(path, headers={"Accept": "text/html"}))
@@ -98,11 +112,13 @@ class Person:
             to or form.action or page.path,
             data={name: value for name, value in values.items() if value is not None},
             files=files,
-            headers={"X-Requested-With": "fetch"} if form.scripted else {},
+            headers={"X-Requested-With": "fetch"} if self.scripts else {},
         )
-        if response.is_success and response.headers["Content-Type"] == "application/json":
+        if response.headers.get("Content-Type") != "application/json":
+            return Page(response)
+        if response.is_success:
             return self.open(response.json()["location"])
-        return Page(response)
+        return page.refused(response, form, values)
 
 
 @cache

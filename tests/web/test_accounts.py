@@ -15,6 +15,7 @@ def sign_in(person, path="/signin", email="owner@example.com", password=PASSWORD
 
 def test_the_first_run_link_works_once_and_survives_a_mistake(world, people):
     link, person = accounts.first_run_link(world.app), people.visitor()
+    person.scripts = False
     assert "printed in its terminal" in person.open("/")
     assert person.open("/setup/guess").status == 404
     typed = {"email": "me@example.com", "password": PASSWORD}
@@ -40,6 +41,7 @@ def test_signing_in_returns_to_the_page_and_signing_out_ends_the_session(app, ow
 @pytest.mark.parametrize("elsewhere", ["//a.example", "/%5Ca.example", "https://a.example", "/%09/a.example"])
 def test_signing_in_never_leads_to_another_site(owner, people, elsewhere):
     person = people.visitor()
+    person.scripts = False
     person.client.follow_redirects = False
     assert sign_in(person, f"/signin?next={elsewhere}").response.headers["Location"] == "/"
 

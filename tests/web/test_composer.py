@@ -75,7 +75,7 @@ def test_without_scripts_a_refused_form_comes_back_with_all_that_was_typed(world
     slot = world.article("blog", at=LATER)
     page = owner.open("/slots/1/edit")
     world.edit(slot, text="Theirs")
-    page.form("Save changes").scripted = False
+    owner.scripts = False
     typed = {"title": ["Mine"], "body": ["Long"], "channel": ["bluesky"], "text:bluesky": ["Own"]}
     typed |= {
         "reply": ["More"],
@@ -87,7 +87,7 @@ def test_without_scripts_a_refused_form_comes_back_with_all_that_was_typed(world
     assert (refused.status, "Someone else has edited" in refused) == (409, True)
     values = refused.form("Save changes").values
     assert values.pop("reply")[0] == typed.pop("reply")[0]
-    assert values.items() >= (typed | {"version": ["1"]}).items()
+    assert values.items() >= (typed | {"version": page.form("Save changes").values["version"]}).items()
 
 
 def test_two_editors_cannot_silently_overwrite_each_other(world, owner, people):
@@ -95,7 +95,7 @@ def test_two_editors_cannot_silently_overwrite_each_other(world, owner, people):
     mine, theirs = owner.open("/slots/1/edit"), editor.open("/slots/1/edit")
     editor.press(theirs, "Save changes", text="Theirs")
     assert "EDIT_CONFLICT" in owner.press(mine, "Save changes", text="Mine")
-    assert owner.press(mine, "Save changes", text="Mine", version=None).status == 422
+    assert owner.press(mine, "Save changes", text="Mine", version=None).status == 409
     assert world.slot(slot)["text"] == "Theirs"
     owner.press(mine, "Save changes", text="Mine", overwrite="on")
     assert world.slot(slot)["text"] == "Mine"

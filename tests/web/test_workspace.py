@@ -86,7 +86,8 @@ def test_each_platform_connects_from_its_form_and_saves_its_rules_untouched(worl
     assert channels.get(world.owner, 1) == before
 
 
-def test_refused_credentials_are_explained_and_never_shown(world, owner):
+def test_without_scripts_refused_credentials_are_explained_and_never_shown(world, owner):
+    owner.scripts = False
     page = connect(
         owner, world.sandbox["mastodon"], "mastodon", name="Ours", **{"credential:access_token": "s3cret"}
     )
@@ -220,6 +221,7 @@ def test_home_tells_an_admin_when_alerts_are_not_arriving(world, owner, people):
 
 def test_a_refused_form_marks_the_field_and_an_option_with_choices_offers_them(world, owner):
     world.connect("mastodon")
+    owner.scripts = False
     page = owner.press("/w/1/channels/1", "Save", release="soon")
     assert [field["name"] for _, field in page.tags if "aria-invalid" in field] == ["release"]
     assert {"public", "unlisted", "private"} <= {each["value"] for tag, each in page.tags if tag == "option"}

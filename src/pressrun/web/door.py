@@ -2,14 +2,13 @@
 
 import hmac
 from collections.abc import Awaitable, Callable
-from inspect import signature
 from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import Message
 
 from pressrun.actions import finding
@@ -118,19 +117,22 @@ def _check_token(visit: Visit) -> None:
 def _handle(visit: Visit, route: Route) -> Response:
     given = {name: value for name, value in visit.request.path_params.items() if name != "workspace"}
     try:
-        return route.handler(visit, **given)
+        response = route.handler(visit, **given)
     except (Forbidden, NotFound):
         raise
     except Problem as problem:
-        if route.method == "GET" or visit.scripted:
+        # A form stays open to keep what was typed. A lone button has nothing to keep, and its page is stale.
+        if route.method == "GET" or (visit.scripted and "lone_button" not in visit.form):
             raise
-        if route.again is None:
+        if route.page is None or "lone_button" in visit.form:
             return visit.back(problem.message, tone="bad")
         visit.problem = problem
-        wanted = signature(route.again).parameters
-        response = route.again(visit, **{name: given[name] for name in given if name in wanted})
+        response = route.page(visit, **given)
         response.status_code = _status(problem)
         return response
+    if route.redirects and not isinstance(response, RedirectResponse):
+        raise TypeError(f"{route.path} has to answer with a redirect, or a reload would save it again.")
+    return response
 
 
 def _status(problem: Problem) -> int:
@@ -152,6 +154,8 @@ def _refuse(visit: Visit, problem: Problem) -> Response:
 
 
 def _finish(visit: Visit, response: Response) -> Response:
+    if visit.scripted and isinstance(response, RedirectResponse):
+        response = JSONResponse({"location": response.headers["location"]})  # for the script to go to
     for name, value in HEADERS.items():
         response.headers.setdefault(name, value)
     visit.browser.write_cookies(response)

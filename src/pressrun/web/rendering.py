@@ -1,10 +1,12 @@
 """The templates, and the filters through which users' text may become more than text."""
 
+import hashlib
 import re
 import zlib
 from functools import cache
 from pathlib import Path
 
+import orjson
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -58,6 +60,11 @@ def at_least(count: int) -> str:
     return f"{COUNTED - 1}+" if count >= COUNTED else str(count)
 
 
+def version_of(stored: object) -> str:
+    """A digest of the values that a form edits, by which a newer save is noticed."""
+    return hashlib.sha256(orjson.dumps(stored, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
+
+
 TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
@@ -66,7 +73,9 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-TEMPLATES.globals.update(static=static, words=words, platform_of=platforms.get, zip=zip)
+TEMPLATES.globals.update(
+    static=static, words=words, platform_of=platforms.get, version_of=version_of, zip=zip
+)
 TEMPLATES.filters.update(
     web_address=web_address,
     article_html=article_html,

@@ -1,4 +1,13 @@
-"""How a module declares its pages and forms."""
+"""How a module declares its pages and forms.
+
+Every form works in the same way:
+
+- `app.js` sends it without leaving the page. A refusal is shown in the form, which keeps all that was typed.
+- A save is answered with a redirect, so a reload or Back never sends it again. `door.py` accepts no other
+  answer. What may be shown only once, such as a new key, goes to the next page by `Visit.show_once`.
+- A form that edits stored values carries their version (`forms.version`), and its handler calls
+  `Visit.refuse_if_changed` with the same values.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,8 +36,9 @@ class Route:
     path: str
     handler: Handler
     access: Access = "writer"
-    again: Handler | None = None  # the page that shows a refused form again, with what was typed
     largest: int = LARGEST_FORM
+    redirects: bool = False
+    page: Handler | None = None  # the page at a form's address, which shows a refusal when scripts are off
 
 
 class Routes(list[Route]):
@@ -36,14 +46,14 @@ class Routes(list[Route]):
         return self._adding("GET", path, access=access)
 
     def form(
-        self,
-        path: str,
-        access: Access = "writer",
-        *,
-        again: Handler | None = None,
-        largest: int = LARGEST_FORM,
+        self, path: str, access: Access = "writer", *, largest: int = LARGEST_FORM
     ) -> Callable[[_H], _H]:
-        return self._adding("POST", path, access=access, again=again, largest=largest)
+        page = next((route.handler for route in self if (route.method, route.path) == ("GET", path)), None)
+        return self._adding("POST", path, access=access, largest=largest, redirects=True, page=page)
+
+    def fragment(self, path: str, *, largest: int = LARGEST_FORM) -> Callable[[_H], _H]:
+        """A script posts to this, and puts the answer into the page that is open."""
+        return self._adding("POST", path, largest=largest)
 
     def _adding(self, method: Literal["GET", "POST"], path: str, **options: Any) -> Callable[[_H], _H]:
         def add(handler: _H) -> _H:

@@ -23,6 +23,17 @@ _LISTS = ("tags", "categories")
 _UNDER_WAY = ("pending_review", "scheduled", "publishing")
 
 
+def edited(slot: Glance) -> Json:
+    """What a save could undo: an edit, an approval, a hold or a skip. The worker's steps do not count."""
+    return {
+        "version": slot["version"],
+        "status": slot["status"]
+        if slot["status"] in ("draft", "pending_review", "cancelled")
+        else "approved",
+        "skipped": [t["id"] for t in slot["targets"] if t["state"] == "cancelled" and not slot["more"]],
+    }
+
+
 def lists(visit: Visit, slot: Glance | None) -> Json:
     """The form's repeating parts: as they were sent if it was refused, or else as they are stored."""
     if visit.problem:
@@ -62,8 +73,8 @@ def read(visit: Visit, slot: Glance | None, *, previewing: bool = False) -> Slot
     if not (slot and slot["more"]):
         before = {target["channel"]: target for target in slot["targets"]} if slot else {}
         fields["targets"] = [_target(visit, name, before.get(name)) for name in visit.texts("channel")]
-    if slot and not (previewing or "overwrite" in visit.form):
-        fields["version"] = visit.number("version") or 0
+    if slot and not previewing:
+        fields["version"] = slot["version"]
     return parse(SlotIn, fields | _times(visit, slot, needed=not (previewing or fields["draft"])))
 
 

@@ -4,11 +4,11 @@ import re
 import secrets
 from functools import cached_property
 from typing import Any, Literal
-from urllib.parse import quote, unquote, urlencode
+from urllib.parse import quote, urlencode
 
 from starlette.datastructures import FormData, UploadFile
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from pressrun.actions import attention, workspaces
 from pressrun.actions.caller import Caller
@@ -16,10 +16,11 @@ from pressrun.actions.people import accounts
 from pressrun.actions.people.accounts import User
 from pressrun.actions.workspaces import WorkspaceView
 from pressrun.app import App
-from pressrun.core.errors import BadInput, NotFound, Problem, Unauthenticated
+from pressrun.core.errors import BadInput, Conflict, NotFound, Problem, Unauthenticated
+from pressrun.core.jsontypes import Json
 from pressrun.core.time import MINUTE
 from pressrun.web.browser import Browser
-from pressrun.web.rendering import TEMPLATES
+from pressrun.web.rendering import TEMPLATES, version_of
 from pressrun.web.times import Times
 
 _LOCAL = re.compile(r"/(?![/\\])[!-~]*")
@@ -40,7 +41,7 @@ class Visit:
         self.form = FormData()
         self.account: User | None = None
         self.callers: dict[str, Caller] = {}  # by the name of each workspace
-        self.problem: Problem | None = None  # why the form that is shown again was refused
+        self.problem: Problem | None = None  # why the form was refused, if it was sent without scripts
         self._caller: Caller | None = None
 
     # Who, and where.
@@ -127,6 +128,14 @@ class Visit:
             return self.text(name)
         return "" if stored is None else stored
 
+    def refuse_if_changed(self, stored: object) -> None:
+        """Refuse the form unless it was opened on these values, or the person chose to replace them."""
+        if self.text("version") != version_of(stored) and "overwrite" not in self.form:
+            raise Conflict(
+                "Someone else has edited this since you opened it, or you have in another tab.",
+                "EDIT_CONFLICT",
+            )
+
     @property
     def here(self) -> str:
         query = self.request.scope["query_string"].decode("latin-1")
@@ -144,18 +153,39 @@ class Visit:
 
     def redirect(self, address: str, message: str = "", tone: Literal["good", "bad"] = "good") -> Response:
         if message:
-            said = f"{tone}.{quote(message[:_LONGEST_MESSAGE], safe='')}"
-            self.browser.keep("message", f"{self.app.vault.sign('message', said)}.{said}", MINUTE)
-        return JSONResponse({"location": address}) if self.scripted else RedirectResponse(address, 303)
+            self._keep_sealed("message", {"tone": tone, "words": message[:_LONGEST_MESSAGE]})
+        return RedirectResponse(address, 303)
 
     def back(self, message: str, tone: Literal["good", "bad"] = "good") -> Response:
         """To the page that the form was on."""
         return self.redirect(local(self.text("back")), message, tone)
 
-    def take_message(self) -> list[str] | None:
-        """The tone and words that the last form left for this page."""
-        signature, _, said = self.browser.cookie("message").partition(".")
-        if self.scripted or not said or signature != self.app.vault.sign("message", said):
+    def show_once(self, address: str, secret: Json) -> Response:
+        """Redirect to a page that shows `secret`, which it reads with `take_secret`."""
+        self._keep_sealed("secret", {"for": [self.user.id, address], "secret": secret})
+        return self.redirect(address)
+
+    def take_secret(self) -> Json | None:
+        kept = self._sealed("secret")
+        if kept is None or kept["for"] != [self.user.id, self.request.url.path]:
             return None
-        self.browser.forget("message")
-        return unquote(said).split(".", 1)
+        self.browser.forget("secret")
+        return dict(kept["secret"])
+
+    def take_message(self) -> Json | None:
+        """The `tone` and `words` that the last form left for this page."""
+        if message := self._sealed("message"):
+            self.browser.forget("message")
+        return message
+
+    def _keep_sealed(self, name: str, value: Json) -> None:
+        self.browser.keep(name, self.app.vault.seal(value), MINUTE)
+
+    def _sealed(self, name: str) -> Json | None:
+        # A page that refreshes itself in another tab must not take what is meant for this one.
+        sealed = "" if self.scripted else self.browser.cookie(name)
+        return (
+            self.app.vault.unseal(sealed)
+            if sealed.isascii() and sealed and self.app.vault.opens(sealed)
+            else None
+        )

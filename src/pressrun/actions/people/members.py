@@ -58,6 +58,12 @@ def search(caller: Caller, *, cursor: str | None = None, limit: int = paging.USU
     return {"items": [_view(row) for row in rows], "next_cursor": cursor}
 
 
+def get(caller: Caller, id: int) -> MemberView:
+    caller.require("admin")
+    with caller.app.database.read() as connection:
+        return _view(caller.row(connection, members, id, "member"))
+
+
 def invite(caller: Caller, body: MemberIn, base_url: str = "") -> InvitedMember:
     """Inviting someone again replaces their link."""
     caller.require("admin")

@@ -24,7 +24,7 @@ def setup_page(visit: Visit, token: str) -> Response:
     return visit.render("accounts/setup.html", zones=zone_names().values(), zone=chosen)
 
 
-@routes.form("/setup/{token}", "anyone", again=setup_page, largest=_SMALL)
+@routes.form("/setup/{token}", "anyone", largest=_SMALL)
 def set_up(visit: Visit, token: str) -> Response:
     accounts.check_first_run(visit.app, token)
     # Everything is checked before the link is used up.
@@ -39,7 +39,7 @@ def sign_in_page(visit: Visit) -> Response:
     return visit.render("accounts/signin.html", has_owner=accounts.has_owner(visit.app))
 
 
-@routes.form("/signin", "anyone", again=sign_in_page, largest=_SMALL)
+@routes.form("/signin", "anyone", largest=_SMALL)
 def sign_in(visit: Visit) -> Response:
     email, password = visit.text("email"), visit.text("password")
     visit.start_session(accounts.sign_in(visit.app, email, password, visit.browser.address))
@@ -58,7 +58,7 @@ def invitation_page(visit: Visit, token: str) -> Response:
     return visit.render("accounts/invitation.html", offer=members.invitation(visit.app, token))
 
 
-@routes.form("/invite/{token}", "anyone", again=invitation_page, largest=_SMALL)
+@routes.form("/invite/{token}", "anyone", largest=_SMALL)
 def join(visit: Visit, token: str) -> Response:
     offer = members.invitation(visit.app, token)
     visit.start_session(members.accept(visit.app, token, visit.text("password"), visit.browser.address))
@@ -70,7 +70,7 @@ def account_page(visit: Visit) -> Response:
     return visit.render("settings/account.html")
 
 
-@routes.form(f"{WORKSPACE}/settings/account", again=account_page)
+@routes.form(f"{WORKSPACE}/settings/account")
 def change_password(visit: Visit) -> Response:
     current, new = visit.text("current"), visit.text("password")
     visit.start_session(accounts.change_password(visit.app, visit.user, current, new, visit.browser.address))

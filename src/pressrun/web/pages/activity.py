@@ -56,7 +56,7 @@ def credits_page(visit: Visit) -> Response:
     )
 
 
-@routes.form(f"{WORKSPACE}/credits", "owner", again=credits_page)
+@routes.form(f"{WORKSPACE}/credits", "owner")
 def grant(visit: Visit) -> Response:
     body = parse(CreditsIn, {"amount": visit.number("amount"), "metered": visit.text("metered") or None})
     credits.grant(visit.caller, body, key=visit.text("key"))

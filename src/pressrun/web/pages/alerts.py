@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from pressrun.actions import alerts
-from pressrun.actions.alerts import DestinationIn, NewDestination
+from pressrun.actions.alerts import DestinationIn
 from pressrun.core.inputs import parse
 from pressrun.web.routes import WORKSPACE, Routes
 from pressrun.web.visit import Visit
@@ -14,18 +14,23 @@ ALERTS = f"{WORKSPACE}/settings/alerts"
 
 
 @routes.page(ALERTS, "admin")
-def show(visit: Visit, added: NewDestination | None = None) -> Response:
-    return visit.render("settings/alerts.html", destinations=alerts.every(visit.caller), added=added)
+def show(visit: Visit) -> Response:
+    return visit.render(
+        "settings/alerts.html", destinations=alerts.every(visit.caller), added=visit.take_secret()
+    )
 
 
-@routes.form(ALERTS, "admin", again=show)
+@routes.form(ALERTS, "admin")
 def add(visit: Visit) -> Response:
     fields = {
         "url": visit.text("url"),
         "name": visit.text("name").strip() or None,
         "all_workspaces": "all_workspaces" in visit.form,
     }
-    return show(visit, alerts.add(visit.caller, parse(DestinationIn, fields)))
+    added = alerts.add(visit.caller, parse(DestinationIn, fields))
+    return visit.show_once(
+        f"{visit.base}/settings/alerts", {"name": added["name"], "secret": added["secret"]}
+    )
 
 
 @routes.form(f"{ALERTS}/{{id:int}}/test", "admin")

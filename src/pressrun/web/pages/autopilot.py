@@ -5,7 +5,7 @@ from typing import Any
 from starlette.responses import Response
 
 from pressrun.actions import autopilot, finding
-from pressrun.actions.autopilot.settings import AutopilotIn
+from pressrun.actions.autopilot.settings import AutopilotIn, AutopilotView
 from pressrun.actions.autopilot.topics import TopicsView
 from pressrun.core.inputs import parse
 from pressrun.core.jsontypes import Json
@@ -64,12 +64,17 @@ def dismiss(visit: Visit, id: int) -> Response:
     return visit.back("Dismissed. It will not be suggested again.")
 
 
+def _edited(pilot: AutopilotView) -> Json:
+    return {name: value for name, value in pilot.items() if name in AutopilotIn.model_fields}
+
+
 @routes.page(f"{AUTOPILOT}/settings", "admin")
 def settings(visit: Visit) -> Response:
     pilot = autopilot.settings.get(visit.caller)
     return visit.render(
         "sources/autopilot_settings.html",
         pilot=pilot,
+        edited=_edited(pilot),
         blogs=finding.channel_choices(visit.caller, blogs=True, including=[pilot["blog"] or ""], limit=500),
         channels=finding.channel_choices(visit.caller, blogs=False, including=pilot["channels"]),
     )
@@ -77,11 +82,13 @@ def settings(visit: Visit) -> Response:
 
 @routes.form(f"{AUTOPILOT}/settings", "admin")
 def save(visit: Visit) -> Response:
+    pilot = autopilot.settings.get(visit.caller)
+    visit.refuse_if_changed(_edited(pilot))
     fields: Json = {name: visit.text(name).strip() or None for name in _WORDS}
     fields |= {name: visit.number(name) for name in ("per_week", "min_impressions")}
     fields |= {name: name in visit.form for name in ("enabled", "review")}
     fields["names"] = [name for name in visit.text("names").split(",") if name.strip()]
-    if set(visit.texts("channel")) != set(autopilot.settings.get(visit.caller)["channels"]):
+    if set(visit.texts("channel")) != set(pilot["channels"]):
         fields["channels"] = visit.texts("channel")
     # A key is never shown, so an empty field leaves it as it is.
     for name in ("google_key", "model_key"):

@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from pressrun import platforms
 from pressrun.actions import channels
+from pressrun.actions.channels import ChannelView
 from pressrun.core.errors import BadInput
 from pressrun.core.inputs import ChannelIn, parse
 from pressrun.core.jsontypes import Json
@@ -25,17 +26,30 @@ def every(visit: Visit) -> Response:
     return visit.render("channels/list.html", page=page)
 
 
+def edited(channel: ChannelView) -> Json:
+    """What a person can change of a channel, as opposed to what the worker keeps there."""
+    return {name: value for name, value in channel.items() if name in ChannelIn.model_fields}
+
+
+def typed_options(visit: Visit, platform: str) -> Json:
+    """Only those that the form holds, so that the others stay as they are."""
+    names = (field.name for field in platforms.get(platform).options)
+    return {name: visit.text(f"option:{name}") for name in names if f"option:{name}" in visit.form}
+
+
 @routes.page(CHANNEL, "admin")
 def show(visit: Visit, id: int) -> Response:
-    return visit.render("channels/channel.html", channel=channels.get(visit.caller, id))
+    channel = channels.get(visit.caller, id)
+    return visit.render("channels/channel.html", channel=channel, edited=edited(channel))
 
 
-@routes.form(CHANNEL, "admin", again=show)
+@routes.form(CHANNEL, "admin")
 def save(visit: Visit, id: int) -> Response:
-    adapter = platforms.get(channels.get(visit.caller, id)["platform"])
+    channel = channels.get(visit.caller, id)
+    visit.refuse_if_changed(edited(channel))
     fields: Json = {name: visit.text(name).strip() or None for name in _WORDS if name in visit.form}
     fields["weekly_cap"] = visit.number("weekly_cap")
-    fields["options"] = {field.name: visit.text(f"option:{field.name}") for field in adapter.options}
+    fields["options"] = typed_options(visit, channel["platform"])
     for name in ("posting_times", "retry"):
         fields[name] = [part.strip() for part in visit.text(name).split(",") if part.strip()]
     if "utm" in visit.form:

@@ -48,6 +48,7 @@ def _composer(visit: Visit, slot: Glance | None) -> Response:
         blogs=blogs,
         channels=finding.channel_choices(visit.caller, blogs=False, including=wanted),
         lists=lists,
+        edited=slot and slot_form.edited(slot),
         published=live,
         key=secrets.token_urlsafe(16),
     )
@@ -59,7 +60,7 @@ def find_channels(visit: Visit) -> Response:
     return visit.render("composer/found.html", channels=found["items"])
 
 
-@routes.form(f"{WORKSPACE}/compose", again=compose)
+@routes.form(f"{WORKSPACE}/compose")
 def create(visit: Visit) -> Response:
     try:
         slot = slots.create(visit.caller, slot_form.read(visit, None), key=visit.text("key"))
@@ -72,21 +73,23 @@ def create(visit: Visit) -> Response:
     return _saved(visit, slot)
 
 
-@routes.form(f"{SLOT}/edit", again=edit)
+@routes.form(f"{SLOT}/edit")
 def save(visit: Visit, id: int) -> Response:
-    return _saved(visit, slots.edit(visit.caller, id, slot_form.read(visit, _stored(visit, id))))
+    slot = _stored(visit, id)
+    visit.refuse_if_changed(slot_form.edited(slot))
+    return _saved(visit, slots.edit(visit.caller, id, slot_form.read(visit, slot)))
 
 
 def _saved(visit: Visit, slot: SlotView) -> Response:
     return visit.redirect(f"/slots/{slot['id']}", _SAVED.get(slot["status"], "Saved."))
 
 
-@routes.form(f"{WORKSPACE}/compose/preview")
+@routes.fragment(f"{WORKSPACE}/compose/preview")
 def preview_new(visit: Visit) -> Response:
     return _preview(visit, None)
 
 
-@routes.form(f"{SLOT}/preview")
+@routes.fragment(f"{SLOT}/preview")
 def preview_edit(visit: Visit, id: int) -> Response:
     return _preview(visit, _stored(visit, id))
 
@@ -106,7 +109,7 @@ def _preview(visit: Visit, slot: Glance | None) -> Response:
     return visit.render("composer/preview.html", preview=preview)
 
 
-@routes.form(f"{WORKSPACE}/media", largest=MAX_VIDEO + LARGEST_FORM)
+@routes.fragment(f"{WORKSPACE}/media", largest=MAX_VIDEO + LARGEST_FORM)
 def upload(visit: Visit) -> Response:
     file = visit.file()
     added = media.upload(visit.caller, file.file, name=file.filename or "")

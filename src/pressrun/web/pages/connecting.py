@@ -11,6 +11,7 @@ from pressrun.actions.signin import SignInIn
 from pressrun.core.errors import NotFound
 from pressrun.core.inputs import ChannelIn, parse
 from pressrun.core.jsontypes import Json
+from pressrun.web.pages.channels import edited, typed_options
 from pressrun.web.routes import WORKSPACE, Routes
 from pressrun.web.visit import Visit
 
@@ -36,23 +37,25 @@ def _reconnecting(visit: Visit, platform: str) -> ChannelView | None:
 
 @routes.page(CONNECT, "admin")
 def connect_page(visit: Visit, platform: str) -> Response:
+    channel = _reconnecting(visit, platform)
     return visit.render(
         "channels/connect.html",
         name=platform,
-        channel=_reconnecting(visit, platform),
+        channel=channel,
+        edited=channel and edited(channel),
         app=next((app for app in oauth_apps.every(visit.caller) if app["platform"] == platform), None),
         redirect_uri=signin.redirect_uri(visit.app, visit.browser.origin),
     )
 
 
-@routes.form(CONNECT, "admin", again=connect_page)
+@routes.form(CONNECT, "admin")
 def connect(visit: Visit, platform: str) -> Response:
     channel, adapter, way = _reconnecting(visit, platform), platforms.get(platform), visit.text("way")
-    fields: Json = {
-        "platform": platform,
-        "url": _address(visit.text("url")),
-        "options": {field.name: visit.text(f"option:{field.name}") for field in adapter.options},
-    }
+    if channel:
+        visit.refuse_if_changed(edited(channel))
+    fields: Json = {"platform": platform, "options": typed_options(visit, platform)}
+    if "url" in visit.form:
+        fields["url"] = _address(visit.text("url"))
     if name := visit.text("name").strip():
         fields["name"] = name
     if way == "signin":
@@ -74,11 +77,20 @@ def _address(text: str) -> str | None:
 def _sign_in(visit: Visit, fields: Json) -> Response:
     if visit.text("client_id").strip():
         client = {name: visit.text(name) for name in ("client_id", "client_secret")}
-        app = parse(AppIn, {"platform": fields["platform"], "url": fields["url"], **client})
+        app = parse(AppIn, {"platform": fields["platform"], "url": fields.get("url"), **client})
         oauth_apps.save(visit.caller, app)
     started = signin.start(visit.caller, parse(SignInIn, fields), visit.browser.origin)
-    # The content security policy lets no form lead to another site, so a page does.
-    return visit.render("channels/leaving.html", url=started["url"], name=fields["platform"])
+    return visit.show_once(
+        f"{visit.base}/sign-ins/leaving", {"url": started["url"], "name": fields["platform"]}
+    )
+
+
+@routes.page(f"{WORKSPACE}/sign-ins/leaving", "admin")
+def leaving(visit: Visit) -> Response:
+    """The content security policy lets no form lead to another site, so a page does."""
+    if consent_page := visit.take_secret():
+        return visit.render("channels/leaving.html", **consent_page)
+    return visit.redirect(f"{visit.base}/channels")
 
 
 def _connected(visit: Visit, channel: ChannelView) -> Response:
@@ -109,7 +121,7 @@ def choices(visit: Visit, id: int) -> Response:
     return visit.render("channels/choices.html", attempt=signin.get(visit.caller, id))
 
 
-@routes.form(SIGN_IN, "admin", again=choices)
+@routes.form(SIGN_IN, "admin")
 def choose(visit: Visit, id: int) -> Response:
     channel = signin.choose(visit.caller, id, visit.number("choice") or 0, visit.text("name").strip() or None)
     attempt = signin.get(visit.caller, id)

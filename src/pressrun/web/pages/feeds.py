@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from pressrun.actions import feeds, finding, sharing
-from pressrun.actions.feeds import FeedEdit, FeedIn
+from pressrun.actions.feeds import FeedEdit, FeedIn, FeedView
 from pressrun.actions.sharing import ShareIn
 from pressrun.core.errors import BadInput
 from pressrun.core.inputs import parse
@@ -42,7 +42,7 @@ def every(visit: Visit) -> Response:
     )
 
 
-@routes.form(FEEDS, again=every)
+@routes.form(FEEDS)
 def share(visit: Visit) -> Response:
     fields = {
         "url": visit.text("url"),
@@ -61,20 +61,27 @@ def new(visit: Visit) -> Response:
     )
 
 
-@routes.form(f"{FEEDS}/new", "admin", again=new)
+@routes.form(f"{FEEDS}/new", "admin")
 def add(visit: Visit) -> Response:
     feeds.add(visit.caller, parse(FeedIn, {"url": visit.text("url"), **_rules(visit)}))
     return visit.redirect(f"{visit.base}/feeds", "Watching. Only entries from now on are shared.")
 
 
+def _edited(feed: FeedView) -> Json:
+    return {"channels": feed["channels"], "review": feed["review"]}
+
+
 @routes.page(FEED, "admin")
 def show(visit: Visit, id: int) -> Response:
     feed = feeds.get(visit.caller, id)
-    return visit.render("sources/feed.html", feed=feed, **_choices(visit, feed["channels"]))
+    return visit.render(
+        "sources/feed.html", feed=feed, edited=_edited(feed), **_choices(visit, feed["channels"])
+    )
 
 
-@routes.form(FEED, "admin", again=show)
+@routes.form(FEED, "admin")
 def save(visit: Visit, id: int) -> Response:
+    visit.refuse_if_changed(_edited(feeds.get(visit.caller, id)))
     feeds.edit(visit.caller, id, parse(FeedEdit, _rules(visit)))
     return visit.redirect(f"{visit.base}/feeds", "Saved.")
 

@@ -47,7 +47,7 @@ def workspaces_page(visit: Visit) -> Response:
     return visit.render("workspaces.html", found=list(found.items()))
 
 
-@routes.form(f"{WORKSPACE}/workspaces", "owner", again=workspaces_page)
+@routes.form(f"{WORKSPACE}/workspaces", "owner")
 def add_workspace(visit: Visit) -> Response:
     body = parse(WorkspaceIn, {"name": visit.text("name"), "timezone": visit.workspace["timezone"]})
     added = workspaces.create(visit.caller, body)

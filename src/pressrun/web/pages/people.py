@@ -4,8 +4,8 @@ from starlette.responses import Response
 
 from pressrun.actions.caller import Role
 from pressrun.actions.people import keys, members
-from pressrun.actions.people.keys import KeyIn, NewKey
-from pressrun.actions.people.members import InvitedMember, MemberIn
+from pressrun.actions.people.keys import KeyIn
+from pressrun.actions.people.members import MemberIn
 from pressrun.core.inputs import Input, parse
 from pressrun.web.routes import WORKSPACE, Routes
 from pressrun.web.visit import Visit
@@ -21,19 +21,23 @@ class _RoleIn(Input):
 
 
 @routes.page(MEMBERS, "admin")
-def members_page(visit: Visit, invited: InvitedMember | None = None) -> Response:
+def members_page(visit: Visit) -> Response:
     page = members.search(visit.caller, cursor=visit.query("cursor"))
-    return visit.render("settings/members.html", page=page, invited=invited)
+    return visit.render("settings/members.html", page=page, invited=visit.take_secret())
 
 
-@routes.form(MEMBERS, "admin", again=members_page)
+@routes.form(MEMBERS, "admin")
 def invite(visit: Visit) -> Response:
     body = parse(MemberIn, {"email": visit.text("email"), "role": visit.text("role")})
-    return members_page(visit, members.invite(visit.caller, body, visit.browser.origin))
+    invited = members.invite(visit.caller, body, visit.browser.origin)
+    return visit.show_once(
+        f"{visit.base}/settings/members", {"email": invited["email"], "link": invited["link"]}
+    )
 
 
 @routes.form(f"{MEMBERS}/{{id:int}}/role", "admin")
 def set_role(visit: Visit, id: int) -> Response:
+    visit.refuse_if_changed(members.get(visit.caller, id)["role"])
     member = members.set_role(visit.caller, id, parse(_RoleIn, {"role": visit.text("role")}).role)
     return _after_change(visit, f"{member['email']} is now {member['role']}.")
 
@@ -50,15 +54,16 @@ def _after_change(visit: Visit, message: str) -> Response:
 
 
 @routes.page(KEYS, "admin")
-def keys_page(visit: Visit, made: NewKey | None = None) -> Response:
+def keys_page(visit: Visit) -> Response:
     page = keys.search(visit.caller, cursor=visit.query("cursor"))
-    return visit.render("settings/keys.html", page=page, made=made)
+    return visit.render("settings/keys.html", page=page, made=visit.take_secret())
 
 
-@routes.form(KEYS, "admin", again=keys_page)
+@routes.form(KEYS, "admin")
 def create_key(visit: Visit) -> Response:
     body = parse(KeyIn, {"name": visit.text("name"), "role": visit.text("role")})
-    return keys_page(visit, keys.create(visit.caller, body))
+    made = keys.create(visit.caller, body)
+    return visit.show_once(f"{visit.base}/settings/keys", {"name": made["name"], "key": made["key"]})
 
 
 @routes.form(f"{KEYS}/{{id:int}}/revoke", "admin")

@@ -5,6 +5,7 @@ from starlette.responses import Response
 from pressrun.actions import finding, targets, workspaces
 from pressrun.actions.workspaces import WorkspaceIn
 from pressrun.core.inputs import parse
+from pressrun.core.jsontypes import Json
 from pressrun.core.wallclock import zone_names
 from pressrun.web.routes import WORKSPACE, Routes
 from pressrun.web.visit import Visit
@@ -12,14 +13,21 @@ from pressrun.web.visit import Visit
 routes = Routes()
 
 
+def _edited(visit: Visit) -> Json:
+    return {name: value for name, value in visit.workspace.items() if name != "paused"}
+
+
 @routes.page(f"{WORKSPACE}/settings", "editor")
 def general(visit: Visit) -> Response:
     channels = finding.channel_choices(visit.caller, including=visit.workspace["default_channels"])
-    return visit.render("settings/general.html", zones=zone_names().values(), channels=channels)
+    return visit.render(
+        "settings/general.html", zones=zone_names().values(), channels=channels, edited=_edited(visit)
+    )
 
 
-@routes.form(f"{WORKSPACE}/settings", "admin", again=general)
+@routes.form(f"{WORKSPACE}/settings", "admin")
 def save(visit: Visit) -> Response:
+    visit.refuse_if_changed(_edited(visit))
     fields = {
         "name": visit.text("name"),
         "timezone": visit.text("timezone").strip() or None,

@@ -25,7 +25,7 @@ def show(visit: Visit) -> Response:
     return visit.render("sources/import.html", channels=channels)
 
 
-@routes.form(f"{WORKSPACE}/import", largest=imports.MAX_BYTES + LARGEST_FORM)
+@routes.fragment(f"{WORKSPACE}/import", largest=imports.MAX_BYTES + LARGEST_FORM)
 def run(visit: Visit) -> Response:
     """Answers in lines of JSON: the progress, and last the result or the error."""
     data, dry_run = visit.file().file.read(), visit.text("intent") != "import"

@@ -38,9 +38,11 @@ async function request(address, body) {
   throw Object.assign(new Error(message), { code: error?.code });
 }
 
+// Messages mark a command with backticks.
 function tell(notice, message) {
+  const code = (textContent) => Object.assign(document.createElement("code"), { textContent });
   notice.hidden = !message;
-  notice.lastElementChild.textContent = message;
+  notice.lastElementChild.replaceChildren(...message.split("`").map((part, at) => (at % 2 ? code(part) : part)));
 }
 
 function toast(message) {
@@ -81,31 +83,38 @@ on("click", "[data-copy]", async (button) => {
   setTimeout(() => (label.textContent = label.dataset.words), 2000);
 });
 
-// A refused form stays as it is, with all that was typed, and says why.
-on("submit", "form[data-send]", async (form, event) => {
+function refuse(form, error) {
+  const notice = form.querySelector("[data-refusal]");
+  if (!notice) return toast(error.message);
+  tell(notice, error.message);
+  if (error.code === "EDIT_CONFLICT") form.querySelector("[data-conflict]")?.removeAttribute("hidden");
+  notice.scrollIntoView({ block: "center" });
+}
+
+// Every form is sent from here, so the browser's history never holds a POST, and a refused form stays as it
+// is, with all that was typed. It takes no second click while it waits.
+on("submit", "form[method=post]", async (form, event) => {
+  if (event.defaultPrevented) return; // the page's own script has taken it
   event.preventDefault();
   if (form.ariaBusy === "true") return;
   form.ariaBusy = "true";
   try {
-    const response = await request(form.getAttribute("action"), new FormData(form, event.submitter));
-    const { location } = await response.json();
+    const body = new FormData(form, event.submitter);
+    const response = await request(form.getAttribute("action") ?? location.href, body);
+    const next = await response.json();
     form.dispatchEvent(new Event("saved"));
-    go(location);
+    go(next.location);
   } catch (error) {
-    tell(form.querySelector("[data-refusal]"), error.message);
-    form.dispatchEvent(new CustomEvent("refused", { detail: error.code }));
+    refuse(form, error);
     form.ariaBusy = null;
   }
 });
 
-// Any other form may wait on a network, so it shows that it is working and takes no second click.
-on("submit", "form[method=post]:not([data-send])", (form, event) => {
-  if (form.ariaBusy === "true") event.preventDefault();
-  if (!event.defaultPrevented) form.ariaBusy = "true";
+// Back may bring the page from the browser's memory, as it was when it was left.
+addEventListener("pagehide", () => {
+  for (const form of document.querySelectorAll("form")) form.ariaBusy = null;
+  for (const secret of document.querySelectorAll("[data-once]")) secret.remove();
 });
-addEventListener("pageshow", () =>
-  document.querySelectorAll("form").forEach((form) => (form.ariaBusy = null)),
-);
 
 // Among thousands of channels, the ones that match join the list.
 const findChannels = debounced(200, async (field) => {

@@ -88,8 +88,5 @@ on(
 
 form.addEventListener("input", changed);
 form.addEventListener("saved", () => (unsaved = false));
-form.addEventListener("refused", ({ detail: code }) => {
-  if (code === "EDIT_CONFLICT") form.querySelector("[data-conflict]").hidden = false;
-});
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 preview();
