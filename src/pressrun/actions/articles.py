@@ -12,7 +12,7 @@ from sqlalchemy import select, update
 
 from pressrun.actions import content, media, previews, workspaces
 from pressrun.actions.caller import Caller
-from pressrun.actions.composer import Composer
+from pressrun.actions.composer import Composer, saving
 from pressrun.actions.directory import Directory
 from pressrun.actions.previews import SlotPreview
 from pressrun.actions.views import SlotView, slot_view
@@ -127,19 +127,23 @@ def publish(caller: Caller, plan: Plan) -> SlotView:
         for written, image in plan.document.images.items():
             ids[written] = media.upload(caller, image.path, name=image.path.name, alt=image.alt)["id"]
         body = _body(plan, plan.document.with_images(ids), at)
-        with caller.change() as change:
-            slot = Composer(caller, change).create(body, source=_earlier_source(caller, change, plan))
-            if slot.source != plan.source:
-                others = slots.c.workspace_id == caller.workspace_id, slots.c.source == plan.source
-                change.connection.execute(update(slots).where(*others).values(source=None))
-                change.edit(slot, source=plan.source)
-            change.finish()
-            return slot_view(caller, change, slot)
+        return saving(caller, lambda composer: _save(caller, composer, plan, body))
     except BaseException:
         for id in {id for id in ids.values() if id > newest}:  # an image that was there before stays
             with suppress(Problem):
                 media.delete(caller, id)
         raise
+
+
+def _save(caller: Caller, composer: Composer, plan: Plan, body: SlotIn) -> SlotView:
+    change = composer.life.change
+    slot = composer.create(body, source=_earlier_source(caller, change, plan))
+    if slot.source != plan.source:
+        others = slots.c.workspace_id == caller.workspace_id, slots.c.source == plan.source
+        change.connection.execute(update(slots).where(*others).values(source=None))
+        change.edit(slot, source=plan.source)
+    change.finish()
+    return slot_view(caller, change, slot)
 
 
 def _check_images(document: Document) -> None:

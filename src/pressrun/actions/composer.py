@@ -1,13 +1,16 @@
 """Saving a slot, new or edited, and sending it on its way. A preview is the same work, never written."""
 
 import secrets
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from itertools import count
+from typing import TypeAlias, TypeVar
 
 from sqlalchemy import ColumnElement, Table, select
 
 from pressrun.actions import content, permissions
 from pressrun.actions.caller import Caller
+from pressrun.actions.copies import Copies
 from pressrun.actions.directory import Directory
 from pressrun.core.errors import BadInput, Code, Conflict
 from pressrun.core.inputs import SlotIn
@@ -22,6 +25,10 @@ from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot, Target
 from pressrun.store.schema.publishing import slots, targets
 
+_T = TypeVar("_T")
+# The channels that a slot should have, by id, each with what was given for it alone.
+_Wanted: TypeAlias = dict[int, Json | None]
+
 _EVERYTHING = frozenset(SlotIn.model_fields)
 _FAILED = ("failed", "partially_failed")
 
@@ -32,18 +39,32 @@ def _ends_as_draft(slot: Slot, body: SlotIn, given: Collection[str], review: boo
     return body.draft or slot.status == "draft" or (slot.status in _FAILED and not review)
 
 
-def _stands(slot: Slot, family: list[Target], wanted: dict[int, Json | None], drafted: bool) -> bool:
+def _present(family: list[Target]) -> _Wanted:
+    return {target.channel_id: target.own for target in family if target.state != "cancelled"}
+
+
+def _differing(slot: Slot, fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if getattr(slot, name) != value}
+
+
+def _stands(slot: Slot, family: list[Target], wanted: _Wanted, drafted: bool) -> bool:
     """Whether the slot has these targets and this standing already. Saving a failed one always resubmits."""
-    present = {target.channel_id: target.own for target in family if target.state != "cancelled"}
-    return wanted == present and drafted == (slot.status == "draft") and slot.status not in _FAILED
+    return wanted == _present(family) and drafted == (slot.status == "draft") and slot.status not in _FAILED
 
 
 class Composer:
     def __init__(
-        self, caller: Caller, change: Change, *, preview: bool = False, checked: bool = False
+        self,
+        caller: Caller,
+        change: Change,
+        *,
+        preview: bool = False,
+        checked: bool = False,
+        copies: Copies | None = None,
     ) -> None:
         """With `checked`, these very slots have passed pre-flight on the channels as they are now."""
         self.life = Lifecycle(change)
+        self.copies = copies or Copies(caller)
         self._caller = caller
         self._change = change
         self._preview = preview
@@ -107,8 +128,34 @@ class Composer:
         """Send a draft on its way as it stands."""
         if not slot.review and self._always_reviewed:
             self._change.edit(slot, review=True)
+        if slot.review:
+            self.use_copies(slot)
         self._write_texts(slot, set())
         self._submit(slot)
+
+    def use_copies(self, slot: Slot) -> bool:
+        """Put stored copies in place of the slot's media addresses. Returns whether that changed it."""
+        family = self._change.family(slot.id)
+        present = _present(family)
+        changes, wanted = self._with_copies(slot, {}, present)
+        changes = _differing(slot, changes)
+        if not changes and wanted == present:
+            return False
+        self._change.edit(slot, **changes, version=slot.version + 1)
+        for target in family:
+            if target.channel_id in wanted:
+                self._change.edit(target, own=wanted[target.channel_id])
+        return True
+
+    def _with_copies(self, slot: Slot, fields: Json, wanted: _Wanted) -> tuple[Json, _Wanted]:
+        """The slot's new fields and targets, with uploads for the addresses in what has yet to go out."""
+        copies, live = self.copies, bool(fields.get("url", slot.url))
+        copied = {
+            "media": copies.in_media(fields.get("media", slot.media)),
+            "article": copies.in_article(fields.get("article", slot.article), live=live),
+        }
+        sent = {target.channel_id for target in self._change.family(slot.id) if target.state == "published"}
+        return fields | copied, {id: own if id in sent else copies.in_own(own) for id, own in wanted.items()}
 
     def _submit(self, slot: Slot) -> None:
         self._check(slot)
@@ -149,10 +196,12 @@ class Composer:
         blog = self._blog(body, given, family)
         fields = self._fields(slot, body, given, blog)
         wanted = self._wanted(body, given, family, blog)
-        changes = {name: value for name, value in fields.items() if getattr(slot, name) != value}
         queued = "scheduled_at" in given and (body.scheduled_at or "").lower() == "queue"
         review = slot.review or body.review or self._always_reviewed
         drafted = _ends_as_draft(slot, body, given, review)
+        if review and not drafted:
+            fields, wanted = self._with_copies(slot, fields, wanted)
+        changes = _differing(slot, fields)
 
         if slot.version:
             if not (changes or queued or body.review > slot.review) and _stands(
@@ -229,9 +278,8 @@ class Composer:
 
     def _wanted(
         self, body: SlotIn, given: Collection[str], family: list[Target], blog: Channel | None
-    ) -> dict[int, Json | None]:
-        """The channels that the slot should have, each with its own words."""
-        wanted: dict[int, Json | None] = {blog.id: None} if blog else {}
+    ) -> _Wanted:
+        wanted: _Wanted = {blog.id: None} if blog else {}
         if "targets" not in given:
             return wanted | {t.channel_id: t.own for t in family if not t.parent and t.state != "cancelled"}
         self._directory.load(target.channel for target in body.targets)
@@ -247,7 +295,7 @@ class Composer:
                 raise BadInput(f"targets: {channel.name} is a blog. Name it as the article's channel.")
         return wanted | {target.channel_id: target.own for target in family if target.state == "published"}
 
-    def _set_targets(self, slot: Slot, wanted: dict[int, Json | None], blog: Channel | None) -> set[Target]:
+    def _set_targets(self, slot: Slot, wanted: _Wanted, blog: Channel | None) -> set[Target]:
         """Returns the targets whose media may have changed since they were prepared."""
         change, missing, altered = self._change, dict(wanted), set()
         for target in change.family(slot.id):
@@ -340,3 +388,19 @@ class Composer:
                 parts = texts.render(slot, target, channel, url, final=True)
                 if found := preflight.problems(change, self._caller.app.settings, slot, target, parts):
                     raise BadInput(f"{channel.name}: {' '.join(found)}", Code.PREFLIGHT_FAILED.value)
+
+
+class _NeedsCopies(Exception):
+    """Rolls back a save that names media which has not been fetched yet."""
+
+
+def saving(caller: Caller, save: Callable[[Composer], _T], *, cover_optional: bool = False) -> _T:
+    """Runs `save` in a transaction, and once more if media had to be fetched for review in between."""
+    copies = Copies(caller, cover_optional=cover_optional)
+    while True:
+        with suppress(_NeedsCopies), caller.change() as change:
+            saved = save(Composer(caller, change, copies=copies))
+            if copies.missing:
+                raise _NeedsCopies
+            return saved
+        copies.fetch()

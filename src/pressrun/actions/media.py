@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any, NamedTuple
@@ -22,6 +22,8 @@ from pressrun.media import files
 from pressrun.platforms.base import ImageRules
 from pressrun.platforms.verdicts import Setback
 from pressrun.store import blobs
+from pressrun.store.bulk import among
+from pressrun.store.change import Change
 from pressrun.store.schema.media import media
 from pressrun.store.schema.publishing import AT_REST, slots, targets
 
@@ -93,6 +95,14 @@ def upload_url(caller: Caller, url: str, *, name: str = "", alt: str = "") -> Me
 def get(caller: Caller, id: int) -> MediaView:
     with caller.app.database.read() as connection:
         return _view(caller.row(connection, media, id, "upload"))
+
+
+def alt_texts(change: Change, workspace_id: int, ids: Collection[int]) -> dict[int, str]:
+    """Those of the uploads that still exist, by id."""
+    query = select(media.c.id, media.c.alt).where(
+        among(media.c.id, set(ids)), media.c.workspace_id == workspace_id
+    )
+    return dict(change.connection.execute(query).all()) if ids else {}
 
 
 def search(caller: Caller, *, cursor: str | None = None, limit: int = paging.USUAL) -> paging.Page[MediaView]:

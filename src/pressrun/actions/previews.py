@@ -2,11 +2,13 @@
 
 from typing_extensions import TypedDict
 
+from pressrun.actions import media
 from pressrun.actions.caller import Caller
 from pressrun.actions.composer import Composer
 from pressrun.actions.directory import Directory
 from pressrun.actions.views import SlotView, slot_view
 from pressrun.core.inputs import SlotIn
+from pressrun.core.jsontypes import Json
 from pressrun.engine import preflight, texts
 from pressrun.engine.lifecycle import Lifecycle
 from pressrun.store.change import Change
@@ -74,7 +76,28 @@ def of_view(caller: Caller, change: Change, slot: Slot, view: SlotView) -> SlotP
             notes.append(f"{channel.name} holds its posts until it is reconnected.")
     if caller.workspace(change).paused:
         notes.append("The workspace is paused: nothing goes out until it is resumed.")
+    _show_alt_texts(change, slot, view)
     return {"slot": view, "texts": measured, "notes": notes}
+
+
+def _show_alt_texts(change: Change, slot: Slot, view: SlotView) -> None:
+    """An upload that a slot gives no alt text goes out with its own, so the reader has to see that one."""
+    article = view["article"] or {}
+    covers = [article["image"]] if article.get("image") else []
+    attached = [item for target in view["targets"] for item in target["media"]]
+    alts = media.alt_texts(
+        change, slot.workspace_id, [item["id"] for item in covers + attached if "id" in item]
+    )
+
+    def described(item: Json) -> Json:
+        return (
+            {**item, "alt": alts[item["id"]]} if not item.get("alt") and alts.get(item.get("id", 0)) else item
+        )
+
+    for target in view["targets"]:
+        target["media"] = [described(item) for item in target["media"]]
+    if covers:
+        article["image"] = described(covers[0])
 
 
 def _target(

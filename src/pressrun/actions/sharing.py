@@ -10,7 +10,7 @@ from pydantic import Field
 from sqlalchemy import select, text
 
 from pressrun.actions.caller import Caller
-from pressrun.actions.composer import Composer
+from pressrun.actions.composer import Composer, saving
 from pressrun.actions.directory import Directory
 from pressrun.actions.views import SlotView, slot_view
 from pressrun.core.errors import BadInput, Conflict
@@ -125,7 +125,8 @@ def share(caller: Caller, body: ShareIn) -> SlotView:
     url = page.canonical if page.canonical in urls and _same_site(urls[-1], reply.url) else reply.url
     article = parse(ArticleIn, {"url": url, "title": title, "excerpt": page.excerpt, "image": page.image})
 
-    with caller.change() as change:
+    def save(composer: Composer) -> SlotView:
+        change = composer.life.change
         history = History(change, caller.workspace_id)
         earlier = [target for target in history.targets_at(urls) if target.out or target.state != "cancelled"]
         if not earlier and history.origin(reply.url, title, None) is Origin.MAYBE_OURS:
@@ -135,11 +136,13 @@ def share(caller: Caller, body: ShareIn) -> SlotView:
         if not (left := [channel for channel in wanted if channel.id not in taken]):
             where = ", ".join(f"{channel.name} (slot {taken[channel.id]})" for channel in wanted[:10])
             raise Conflict(f"This article has a post already on {where}.", "ALREADY_SHARED")
-        composer, new = Composer(caller, change), slot_for(article, left, body.scheduled_at, body.review)
+        new = slot_for(article, left, body.scheduled_at, body.review)
         composer.expect([new])
         slot = composer.create(new)
         change.finish()
         return slot_view(caller, change, slot)
+
+    return saving(caller, save, cover_optional=True)
 
 
 def _same_site(one: str, other: str) -> bool:

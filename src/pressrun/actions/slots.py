@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from pressrun.actions import paging, permissions
 from pressrun.actions.caller import Caller
-from pressrun.actions.composer import Composer
+from pressrun.actions.composer import Composer, saving
 from pressrun.actions.idempotency import once
 from pressrun.actions.paging import Page
 from pressrun.actions.views import SlotView, slot_view, slot_views
@@ -24,10 +24,11 @@ MAX_TARGETS = 50_000  # in one batch
 
 def create(caller: Caller, body: SlotIn, *, key: str | None = None, source: str | None = None) -> SlotView:
     """`key` is an idempotency key. An article from an earlier slot's `source` updates that slot."""
-    with caller.change() as change:
+
+    def save(composer: Composer) -> SlotView:
+        change = composer.life.change
 
         def make() -> list[int]:
-            composer = Composer(caller, change)
             composer.expect([body])
             return [composer.create(body, source=source).id]
 
@@ -35,15 +36,19 @@ def create(caller: Caller, body: SlotIn, *, key: str | None = None, source: str 
         change.finish()
         return slot_view(caller, change, caller.find(change, Slot, id))
 
+    return saving(caller, save)
+
 
 def create_many(caller: Caller, bodies: Sequence[SlotIn], *, key: str | None = None) -> list[SlotView]:
     """All or nothing."""
     if len(bodies) > MAX_BATCH or sum(len(body.targets) for body in bodies) > MAX_TARGETS:
         raise BadInput(f"A batch holds at most {MAX_BATCH:,} slots and {MAX_TARGETS:,} targets.")
-    with caller.change() as change:
+
+    def save(composer: Composer) -> tuple[Change, list[int]]:
+        change = composer.life.change
 
         def make() -> list[int]:
-            composer, ids = Composer(caller, change), []
+            ids = []
             composer.expect(bodies)
             for position, body in enumerate(bodies):
                 try:
@@ -57,7 +62,10 @@ def create_many(caller: Caller, bodies: Sequence[SlotIn], *, key: str | None = N
         )
         change.load_families(change.load(Slot, ids))
         change.load(Channel, [target.channel_id for target in change.known(Target).values()])
+        return change, ids
+
     # Everything is loaded, so the reply is made after the lock is given up.
+    change, ids = saving(caller, save)
     return slot_views(caller, change, [id for id in ids if id in change.known(Slot)])
 
 
@@ -93,12 +101,18 @@ def _find(caller: Caller, change: Change, id: int, action: str) -> Slot:
     return slot
 
 
-def _act(caller: Caller, id: int, action: str, act: Callable[[Lifecycle, Slot], None]) -> SlotView:
-    with caller.change() as change:
+def _act(caller: Caller, id: int, action: str, act: Callable[[Composer, Slot], object]) -> SlotView:
+    def save(composer: Composer) -> SlotView:
+        change = composer.life.change
         slot = _find(caller, change, id, action)
-        act(Lifecycle(change), slot)
+        version = slot.version
+        act(composer, slot)
+        if action != "edit":  # which raises the version itself, unless it changes nothing
+            change.edit(slot, version=version + 1)
         change.finish()
         return slot_view(caller, change, slot)
+
+    return saving(caller, save)
 
 
 def _expect(slot: Slot, status: Status, verb: str) -> None:
@@ -108,13 +122,13 @@ def _expect(slot: Slot, status: Status, verb: str) -> None:
 
 def edit(caller: Caller, id: int, body: SlotIn) -> SlotView:
     """What `body` leaves out stays as it is."""
-    return _act(caller, id, "edit", lambda life, slot: Composer(caller, life.change).edit(slot, body))
+    return _act(caller, id, "edit", lambda composer, slot: composer.edit(slot, body))
 
 
 def submit(caller: Caller, id: int) -> SlotView:
-    def act(life: Lifecycle, slot: Slot) -> None:
+    def act(composer: Composer, slot: Slot) -> None:
         _expect(slot, "draft", "submitted")
-        Composer(caller, life.change).submit(slot)
+        composer.submit(slot)
 
     return _act(caller, id, "submit", act)
 
@@ -122,19 +136,39 @@ def submit(caller: Caller, id: int) -> SlotView:
 def approve(caller: Caller, id: int, *, version: int | None = None) -> SlotView:
     """With `version`, only if the slot is still the one that the reviewer read."""
 
-    def act(life: Lifecycle, slot: Slot) -> None:
+    def act(composer: Composer, slot: Slot) -> None:
         _expect(slot, "pending_review", "approved")
         if version is not None and version != slot.version:
-            raise Conflict("The slot was edited after you opened it. Read it again.", "EDIT_CONFLICT")
-        life.approve(slot)
+            raise Conflict("The slot was changed after you opened it. Read it again.", "EDIT_CONFLICT")
+        # A slot from an earlier release may still have addresses, whose files the reviewer has not seen.
+        if not composer.use_copies(slot) or version is None:
+            composer.life.approve(slot)
 
-    return _act(caller, id, "approve", act)
+    view = _act(caller, id, "approve", act)
+    if view["status"] == "pending_review":
+        raise Conflict(
+            "Its media has only now been stored, and shows in full. Read it again.", "EDIT_CONFLICT"
+        )
+    return view
+
+
+def store_media(caller: Caller, id: int) -> None:
+    """Store the media of a slot that went to review from a transaction which could not wait for that."""
+
+    def save(composer: Composer) -> None:
+        slot = caller.find(composer.life.change, Slot, id)
+        if slot.status == "pending_review":
+            composer.use_copies(slot)
+
+    saving(caller, save, cover_optional=True)
 
 
 def reject(caller: Caller, id: int, note: str = "") -> SlotView:
-    def act(life: Lifecycle, slot: Slot) -> None:
+    def act(composer: Composer, slot: Slot) -> None:
         _expect(slot, "pending_review", "rejected")
-        life.change.move(slot, "draft", f"rejected. {note}".strip(), note=note.strip() or "Rejected.")
+        composer.life.change.move(
+            slot, "draft", f"rejected. {note}".strip(), note=note.strip() or "Rejected."
+        )
 
     return _act(caller, id, "reject", act)
 
@@ -142,7 +176,8 @@ def reject(caller: Caller, id: int, note: str = "") -> SlotView:
 def redraft(caller: Caller, id: int) -> SlotView:
     """Back to a draft, with everything in it that has not gone out."""
 
-    def act(life: Lifecycle, slot: Slot) -> None:
+    def act(composer: Composer, slot: Slot) -> None:
+        life = composer.life
         family = life.change.family(slot.id)
         refuse_in_flight(family)
         revived = {"failed", *UNSTARTED, *(["cancelled"] if slot.status == "cancelled" else [])}
@@ -164,9 +199,9 @@ def _cancel_unsent(life: Lifecycle, slot: Slot, why: str) -> None:
 
 
 def cancel(caller: Caller, id: int) -> SlotView:
-    def act(life: Lifecycle, slot: Slot) -> None:
-        _cancel_unsent(life, slot, "its slot was cancelled")
-        life.change.move(slot, "cancelled")
+    def act(composer: Composer, slot: Slot) -> None:
+        _cancel_unsent(composer.life, slot, "its slot was cancelled")
+        composer.life.change.move(slot, "cancelled")
 
     return _act(caller, id, "cancel", act)
 
@@ -174,11 +209,11 @@ def cancel(caller: Caller, id: int) -> SlotView:
 def retry(caller: Caller, id: int) -> SlotView:
     """Send again what failed, and nothing else."""
 
-    def act(life: Lifecycle, slot: Slot) -> None:
-        failed = [target for target in life.change.family(slot.id) if target.state == "failed"]
+    def act(composer: Composer, slot: Slot) -> None:
+        failed = [target for target in composer.life.change.family(slot.id) if target.state == "failed"]
         if not failed:
             raise IllegalMove("Nothing in this slot has failed.")
-        life.retry(failed, "a person retried its slot")
+        composer.life.retry(failed, "a person retried its slot")
 
     return _act(caller, id, "retry", act)
 

@@ -11,6 +11,7 @@ from pressrun.cli import output
 from pressrun.cli.output import command
 from pressrun.cli.times import Times
 from pressrun.core.errors import BadInput, Code
+from pressrun.core.jsontypes import Json
 from pressrun.core.machines import State
 from pressrun.engine import health
 
@@ -139,9 +140,14 @@ def _when(times: Times, view: TargetView) -> str:
     return ", ".join(filter(None, [times.full(view["post_at"]), view["reason"]]))
 
 
+def _attachment(item: Json) -> str:
+    name = item.get("url") or f"upload {item['id']}"
+    return f"{name} (alt text: {item['alt']})" if item.get("alt") else name
+
+
 def _words(view: TargetView) -> dict[str, object]:
     replies = {f"Reply {number}": reply for number, reply in enumerate(view["replies"], 1)}
-    media = ", ".join(item.get("url") or f"upload {item['id']}" for item in view["media"])
+    media = ", ".join(map(_attachment, view["media"]))
     return {"Title" if view["parent"] else "Text": view["text"], **replies, "Media": media}
 
 
