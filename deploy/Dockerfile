@@ -4,9 +4,11 @@ RUN pip install --no-cache-dir uv
 WORKDIR /source
 COPY pyproject.toml uv.lock README.md LICENSE ./
 COPY src src
-RUN UV_PROJECT_ENVIRONMENT=/opt/pressrun uv sync --frozen --no-dev --no-editable --compile-bytecode --extra postgres
+RUN UV_PROJECT_ENVIRONMENT=/opt/pressrun uv sync --frozen --no-dev --no-editable --compile-bytecode --all-extras
 
 FROM python:3.13-slim
+# Text in an SVG drawing needs a font.
+RUN apt-get update && apt-get install -y --no-install-recommends fonts-dejavu-core && rm -r /var/lib/apt/lists
 RUN useradd --uid 10001 --no-create-home pressrun && install -d -o pressrun -g pressrun -m 700 /data
 COPY --from=build /opt/pressrun /opt/pressrun
 ENV PATH=/opt/pressrun/bin:$PATH PRESSRUN_DATA_DIR=/data
