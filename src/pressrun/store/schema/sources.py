@@ -60,6 +60,9 @@ imported_rows = Table(
     reference("slot_id", "slots"),
     required("mark", BigInteger),
     required("channel_id", BigInteger),  # 0 for the row as a whole
+    Column("time", BigInteger),  # the one that the row named, by which a changed version of it is known
+    Column("details", BigInteger),  # a mark of what `mark` leaves out; null for a row that 0.1.0 imported
+    flag("draft"),  # the row said that it is not to be published
     PrimaryKeyConstraint("workspace_id", "mark", "channel_id"),
     Index("imported_rows_by_slot", "slot_id"),
 )

@@ -12,6 +12,7 @@ def upgrade() -> None:
     _count_waits_and_crashes()
     _seal_feed_addresses()
     _add_held_entries()
+    _describe_imported_rows()
 
 
 def _add_flag(table: str, name: str) -> None:
@@ -54,3 +55,15 @@ def _add_held_entries() -> None:
     )
     op.create_index("held_entries_by_feed", "held_entries", ["feed_id", "id"])
     op.create_index("held_entries_by_workspace", "held_entries", ["workspace_id", "id"])
+
+
+def _describe_imported_rows() -> None:
+    """A row's time is taken from its slot. A queued row named none: its targets have their own."""
+    op.add_column("imported_rows", sa.Column("time", sa.BigInteger()))
+    op.add_column("imported_rows", sa.Column("details", sa.BigInteger()))
+    _add_flag("imported_rows", "draft")
+    op.execute(
+        "UPDATE imported_rows SET time = (SELECT scheduled_at FROM slots WHERE id = imported_rows.slot_id) "
+        "WHERE NOT EXISTS (SELECT 1 FROM targets WHERE slot_id = imported_rows.slot_id "
+        "AND channel_id = imported_rows.channel_id AND wanted_at IS NOT NULL)"
+    )
