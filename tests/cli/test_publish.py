@@ -151,10 +151,10 @@ def test_a_reused_file_name_can_hold_a_new_article(cli, world):
 
 
 def test_a_file_that_was_moved_is_still_the_same_article(cli, world):
-    write(name="_drafts/brew.md")
-    cli("publish _drafts/brew.md --yes --at now")
+    write(name="ideas/brew.md")
+    cli("publish ideas/brew.md --yes --at now")
     world.work()
-    Path("_drafts/brew.md").rename("2027-03-02-brew.md")
+    Path("ideas/brew.md").rename("2027-03-02-brew.md")
     assert "already live" in cli("publish 2027-03-02-brew.md --yes", code=4).stderr
 
 
@@ -202,9 +202,9 @@ def test_a_refusal_after_the_uploads_takes_back_the_new_ones(cli, world, monkeyp
     assert saved(world) == ([], [old])
 
 
-def test_the_preview_names_the_embeds_that_are_left_out(cli):
+def test_the_preview_names_an_embed_that_becomes_a_link(cli):
     write(body='Watch:\n\n<iframe src="https://example.com/film"></iframe>\n\n`<script>`')
-    assert "goes out without its <iframe>." in cli("publish post.md --dry-run").stdout
+    assert "Line 7: the <iframe> goes out as a link" in cli("publish post.md --dry-run").stdout
 
 
 def test_a_page_bundle_is_published_by_its_folder_and_is_the_same_article_as_its_file(cli, world):

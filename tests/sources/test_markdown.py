@@ -176,7 +176,7 @@ def test_sizes_are_limited(read):
     ("written", "becomes"),
     [
         ('![A](a.png "Title")', '![A](media:7 "Title")'),
-        ("[![A](./a.png)](a.png)", "[![A](media:7)](a.png)"),
+        ("[![A](./a.png)](./a.png)", "[![A](media:7)](media:7)"),
         ("![A](<my a (1).png>)", "![A](media:7)"),
         ("![A](my%20a%20(1).png)", "![A](media:7)"),
         ("![A](b c.png)", "![A](media:7)"),
@@ -187,7 +187,7 @@ def test_sizes_are_limited(read):
         ("<img alt='A' src='a.png'>", "<img alt='A' src='media:7'>"),
         ("![A]({{ site.baseurl }}/a.png)", "![A](media:7)"),
         ("![A]({{ '/a.png' | relative_url }})", "![A](media:7)"),
-        ('{{< figure src="a.png" alt="A" >}}', '<figure><img src="media:7" alt="A"></figure>\n'),
+        ('{{< figure src="a.png" alt="A" >}}', '<figure><img src="media:7" alt="A"></figure>'),
     ],
 )
 def test_a_local_image_becomes_its_upload(read, written, becomes):
@@ -203,7 +203,7 @@ def test_a_local_image_becomes_its_upload(read, written, becomes):
         "Text.\n\n    ![A](a.png)",
         "- item\n\n  ~~~\n  <img src='a.png'>\n  ~~~",
         "`![A](a.png)` and `{{< youtube x >}}`",
-        "\\![A](a.png)",
+        "\\![A](https://example.com/a.png)",
         "<!-- ![A](a.png) {% if x %} -->",
         "![A](https://example.com/a.png) ![B]( //example.com/b.png)",
     ],
@@ -213,11 +213,9 @@ def test_what_is_not_a_local_image_stays_as_it_is(read, body):
     assert (document.images, document.with_images({})["body"]) == ({}, body)
 
 
-@pytest.mark.parametrize(
-    "tag", ["{{< youtube x >}}", "{% include a.html %}", '[a]({{< ref "b.md" >}})', "{{ site.title }}"]
-)
+@pytest.mark.parametrize("tag", ["{{< youtube x >}}", "{% include a.html %}", "{{ site.title }}"])
 def test_a_template_tag_is_refused_since_readers_would_see_it(read, tag):
-    with pytest.raises(BadInput, match="Hugo or Jekyll tag"):
+    with pytest.raises(BadInput, match=r"Line 5: .* is a shortcode or template tag"):
         read(body=f"Text {tag}")
 
 

@@ -7,12 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote, unquote, urlsplit
 
 from sqlalchemy import select, update
 
 from pressrun.actions import content, media, previews, workspaces
 from pressrun.actions.caller import Caller
-from pressrun.actions.composer import Composer, saving
+from pressrun.actions.composer import Composer, render_ahead, saving
 from pressrun.actions.directory import Directory
 from pressrun.actions.previews import SlotPreview
 from pressrun.actions.views import SlotView, slot_view
@@ -20,12 +21,18 @@ from pressrun.core.errors import BadInput, Conflict, Problem
 from pressrun.core.inputs import SlotIn, parse
 from pressrun.core.jsontypes import Json
 from pressrun.core.wallclock import parse_time, show
+from pressrun.engine import tokens
+from pressrun.engine.redact import redact
 from pressrun.media import files
+from pressrun.platforms.blog import Blog, Need
+from pressrun.platforms.post import Article
+from pressrun.platforms.verdicts import Rejected, Setback
 from pressrun.store.change import Change
-from pressrun.store.records import Slot
+from pressrun.store.records import Channel, Slot
 from pressrun.store.schema.publishing import slots
 
 if TYPE_CHECKING:
+    from pressrun.platforms.http import Http
     from pressrun.sources.markdown import Document
 
 _FILE = "file:"
@@ -48,7 +55,11 @@ class Plan:
 
     @property
     def source(self) -> str:
-        return _FILE + str(self.document.path).encode(errors="backslashreplace").decode()
+        return _source(self.document.path)
+
+
+def _source(path: Path) -> str:
+    return _FILE + str(path).encode(errors="backslashreplace").decode()
 
 
 def blogs_and_social(caller: Caller, names: Iterable[str]) -> tuple[list[str], list[str]]:
@@ -66,12 +77,13 @@ def plan(
     at: str | None = None,
     review: bool = False,
     new: bool = False,
+    encoding: str | None = None,
 ) -> Plan:
     """The channels are the given ones, else the file's, else the workspace's defaults; likewise the blog."""
     from pressrun.sources import markdown
 
     caller.require_owner()  # it reads this machine's files
-    document = markdown.read(path)
+    document = markdown.read(path, encoding=encoding, address_of=lambda other: _address(caller, other))
     defaults = workspaces.get(caller)["default_channels"]
     choices = [names for names in (channels, list(document.channels), defaults) if names]
     if not choices:
@@ -84,16 +96,76 @@ def plan(
         raise BadInput(f"None of these channels is a blog: {', '.join(choices[0])}. Name the blog too.")
     if len(blogs) > 1:
         raise BadInput(f"An article goes to one blog, not to {' and '.join(blogs)}. Choose one with --to.")
+    with caller.app.look() as change:
+        blog = Directory(change, caller.workspace_id)[blogs[0]]
+    if isinstance(blog.adapter, Blog):
+        _shorten(document, blog.adapter)
+        _check_names(caller, document, blog, blog.adapter)
     return Plan(document, blogs[0], blogs_and_social(caller, choices[0])[1], at, review, new)
+
+
+def _address(caller: Caller, path: Path) -> str | None:
+    """Where a file's article is live: it was published from that file, or has its title and slug."""
+    from pressrun.sources import markdown
+
+    live = select(slots.c.url, slots.c.article).where(
+        slots.c.workspace_id == caller.workspace_id, slots.c.url.is_not(None)
+    )
+    with caller.app.look() as change:
+        if url := change.connection.scalar(live.where(slots.c.source == _source(path))):
+            return str(url)
+        try:
+            title, slug = markdown.identity(path)
+        except (BadInput, OSError):
+            return None
+        alike = change.connection.execute(
+            live.where(slots.c.url.contains(f"/{quote(slug)}", autoescape=True))
+        )
+        addresses = {row.url for row in alike if row.article["title"] == title and _slug_in(row.url) == slug}
+    return addresses.pop() if len(addresses) == 1 else None
+
+
+def _slug_in(url: str) -> str:
+    return unquote(urlsplit(url).path).rstrip("/").rpartition("/")[2].removesuffix(".html")
+
+
+def _shorten(document: Document, blog: Blog) -> None:
+    """A site's description has no limit, and is no reason to refuse its article."""
+    for field, limit in (("excerpt", blog.longest_excerpt), ("meta_description", blog.longest_description)):
+        if len(text := document.article[field]) > limit:
+            words = text[:limit].rpartition(" ")[0] or text[: limit - 1]
+            document.article[field] = f"{words.rstrip(' .,;:')}…"
+            name = field.replace("_", " ")
+            document.notes.append(f"The {name} is shortened to fit {limit:,} characters.")
+
+
+def _check_names(caller: Caller, document: Document, channel: Channel, blog: Blog) -> None:
+    """Asks the blog for the author and the newsletter now, and not only when the article is due."""
+    named = Article("", author=document.article["author"], newsletter=document.article["newsletter"])
+    for need in blog.names(named) if not (channel.rules.manual or document.draft) else ():
+        credentials = tokens.credentials_of(caller.app, channel)
+
+        async def resolve(http: Http, need: Need = need, credentials: Json = credentials) -> str:
+            return await blog.resolve(tokens.connection_to(channel, credentials, http), need)
+
+        try:
+            caller.app.online(resolve)
+        except Rejected as refusal:
+            advice = f"Change or remove `{need.kind}` in the front matter."
+            raise BadInput(f"{document.path.name}: {redact(refusal.message, credentials)} {advice}") from None
+        except Setback:
+            document.notes.append(
+                f"{channel.name} could not be asked now whether it has the {need.kind} {need.name!r}."
+            )
 
 
 def preview(caller: Caller, plan: Plan) -> SlotPreview:
     """Saves and uploads nothing. Raises NoTime only if all else is in order."""
+    from pressrun.core.markdown import findings
+
     document = plan.document
     _check_images(document)
     article = document.article
-    if document.cover:  # stands in for the upload, so that a network which needs an image is satisfied
-        article = article | {"image": {"url": "https://upload.invalid/cover", "alt": document.cover_alt}}
     with caller.app.look() as change:
         source = _earlier_source(caller, change, plan)
     try:
@@ -108,10 +180,11 @@ def preview(caller: Caller, plan: Plan) -> SlotPreview:
             seen = previews.slot(caller, _body(plan, article, at), source=source)
         except BadInput as problem:
             raise NoTime(problem.message, problem.code) from None
-    if document.embeds:
-        seen["notes"].append(f"The article goes out without its {' and '.join(document.embeds)}.")
+    # The document says the same of its body, with the file's own line numbers.
+    of_body = findings(article["body"]).notes
+    seen["notes"] = document.notes + [note for note in seen["notes"] if note not in of_body]
     if document.draft:
-        seen["notes"].append("The front matter says that this is a draft, so nothing is scheduled.")
+        seen["notes"].append("The file is marked as a draft, so nothing is scheduled.")
     if seen["slot"]["id"] > 0:
         with caller.app.look() as change:
             old = slot_view(caller, change, caller.find(change, Slot, seen["slot"]["id"]))
@@ -127,6 +200,7 @@ def publish(caller: Caller, plan: Plan) -> SlotView:
         for written, image in plan.document.images.items():
             ids[written] = media.upload(caller, image.path, name=image.path.name, alt=image.alt)["id"]
         body = _body(plan, plan.document.with_images(ids), at)
+        render_ahead([body.article.body if body.article else None])
         return saving(caller, lambda composer: _save(caller, composer, plan, body))
     except BaseException:
         for id in {id for id in ids.values() if id > newest}:  # an image that was there before stays

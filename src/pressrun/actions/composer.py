@@ -1,7 +1,7 @@
 """Saving a slot, new or edited, and sending it on its way. A preview is the same work, never written."""
 
 import secrets
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 from typing import TypeAlias, TypeVar
@@ -350,9 +350,9 @@ class Composer:
                 if target.state != "pending":
                     self.life.withdraw(target, "edited")
         if slot.article and "media:" in slot.article.get("body", ""):
-            from pressrun.core.markdown import to_html, uploaded_images
+            from pressrun.core.markdown import findings
 
-            attached += [{"id": id} for id in uploaded_images(to_html(slot.article["body"]))]
+            attached += [{"id": id} for id in findings(slot.article["body"]).uploads]
         preflight.uploads(change, slot.workspace_id, attached)
 
     def _set_time(self, slot: Slot, queued: bool) -> None:
@@ -392,6 +392,14 @@ class Composer:
 
 class _NeedsCopies(Exception):
     """Rolls back a save that names media which has not been fetched yet."""
+
+
+def render_ahead(bodies: Iterable[str | None]) -> None:
+    """Render articles before the workspace is locked. Saving them then finds the results remembered."""
+    for body in filter(None, bodies):
+        from pressrun.core.markdown import findings
+
+        findings(body)
 
 
 def saving(caller: Caller, save: Callable[[Composer], _T], *, cover_optional: bool = False) -> _T:

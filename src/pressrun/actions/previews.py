@@ -61,10 +61,15 @@ def _preview(caller: Caller, change: Change, slot: Slot) -> SlotPreview:
 
 def of_view(caller: Caller, change: Change, slot: Slot, view: SlotView) -> SlotPreview:
     """For the targets that `view` shows."""
-    measured, notes, url = {}, [], texts.article_url(change, slot)
+    notes: list[str] = []
+    measured, url = {}, texts.article_url(change, slot)
     for target in change.load(Target, [shown["id"] for shown in view["targets"]]).values():
         channel = change.get(Channel, target.channel_id)
         measured[channel.name] = _target(caller, change, slot, target, channel, url)
+        if target.parent and slot.article and not slot.live_at:
+            from pressrun.core.markdown import findings
+
+            notes += findings(slot.article.get("body", "")).notes
         if target.parent and slot.article and channel.adapter.has_newsletters and not slot.live_at:
             newsletter = slot.article.get("newsletter")
             notes.append(

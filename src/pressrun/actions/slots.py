@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from pressrun.actions import paging, permissions
 from pressrun.actions.caller import Caller
-from pressrun.actions.composer import Composer, saving
+from pressrun.actions.composer import Composer, render_ahead, saving
 from pressrun.actions.idempotency import once
 from pressrun.actions.paging import Page
 from pressrun.actions.views import SlotView, slot_view, slot_views
@@ -36,6 +36,7 @@ def create(caller: Caller, body: SlotIn, *, key: str | None = None, source: str 
         change.finish()
         return slot_view(caller, change, caller.find(change, Slot, id))
 
+    render_ahead([_body_of(body)])
     return saving(caller, save)
 
 
@@ -64,6 +65,7 @@ def create_many(caller: Caller, bodies: Sequence[SlotIn], *, key: str | None = N
         change.load(Channel, [target.channel_id for target in change.known(Target).values()])
         return change, ids
 
+    render_ahead(map(_body_of, bodies))
     # Everything is loaded, so the reply is made after the lock is given up.
     change, ids = saving(caller, save)
     return slot_views(caller, change, [id for id in ids if id in change.known(Slot)])
@@ -115,6 +117,15 @@ def _act(caller: Caller, id: int, action: str, act: Callable[[Composer, Slot], o
     return saving(caller, save)
 
 
+def _body_of(slot: SlotIn) -> str | None:
+    return slot.article.body if slot.article else None
+
+
+def _stored_body(caller: Caller, id: int) -> str | None:
+    with caller.app.look() as change:
+        return (caller.find(change, Slot, id).article or {}).get("body")
+
+
 def _expect(slot: Slot, status: Status, verb: str) -> None:
     if slot.status != status:
         raise IllegalMove(f"Only a slot that is {status} can be {verb}, and this one is {slot.status}.")
@@ -122,6 +133,7 @@ def _expect(slot: Slot, status: Status, verb: str) -> None:
 
 def edit(caller: Caller, id: int, body: SlotIn) -> SlotView:
     """What `body` leaves out stays as it is."""
+    render_ahead([_body_of(body) or _stored_body(caller, id)])
     return _act(caller, id, "edit", lambda composer, slot: composer.edit(slot, body))
 
 
@@ -130,6 +142,7 @@ def submit(caller: Caller, id: int) -> SlotView:
         _expect(slot, "draft", "submitted")
         composer.submit(slot)
 
+    render_ahead([_stored_body(caller, id)])
     return _act(caller, id, "submit", act)
 
 

@@ -20,6 +20,7 @@ from pressrun.core.errors import BadInput
 @at_option
 @click.option("--review", is_flag=True, help="Hold it until someone approves.")
 @click.option("--new", is_flag=True, help="This file now holds another article than it did before.")
+@click.option("--encoding", metavar="NAME", help="The file's encoding, if it is not detected rightly.")
 @dry_run_option
 @yes_option
 @acting
@@ -30,6 +31,7 @@ def publish(
     at: str | None,
     review: bool,
     new: bool,
+    encoding: str | None,
     dry_run: bool,
     yes: bool,
 ) -> None:
@@ -39,9 +41,8 @@ def publish(
     the workspace's defaults. The time comes from --at, else from the file's date. Publishing a file again
     updates its article until that is live, and never makes a second one.
     """
-    if (file / "index.md").is_file():  # a page bundle
-        file /= "index.md"
-    plan = articles.plan(caller, file, channels=to, at=at, review=review, new=new)
+    file = next((index for name in ("index.md", "index.mdx") if (index := file / name).is_file()), file)
+    plan = articles.plan(caller, file, channels=to, at=at, review=review, new=new, encoding=encoding)
     seen = _preview(caller, plan, ask=output.interactive() and not yes)
     if not (output.wants_json() and (yes or dry_run)):
         showing.preview(caller, seen, _article(plan, seen))
@@ -91,7 +92,7 @@ def _article(plan: Plan, seen: SlotPreview) -> dict[str, object]:
     return {
         "Slug": article["slug"],
         "Excerpt": article.get("excerpt"),
-        "Author": article.get("author") and f"{article['author']}, who has to be a user of the blog",
+        "Author": article.get("author"),
         "Tags": ", ".join(article.get("tags", ())),
         "Categories": ", ".join(article.get("categories", ())),
         "Canonical": article.get("canonical_url"),

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pressrun.app import App
-from pressrun.core.errors import Code
+from pressrun.core.errors import Code, TooLarge
 from pressrun.core.templates import with_utm
 from pressrun.engine import preflight, texts
 from pressrun.platforms.post import Article, Post
@@ -56,7 +56,10 @@ async def whole(app: App, http: Http, slot: Slot, target: Target, channel: Chann
     if target.parent:
         from pressrun.core.markdown import to_html, uploaded_images
 
-        html = await asyncio.to_thread(to_html, slot.article.get("body", ""))
+        try:
+            html = await asyncio.to_thread(to_html, slot.article.get("body", ""))
+        except TooLarge as problem:  # it was scheduled by a release without these limits
+            raise Rejected(Code.PREFLIGHT_FAILED, problem.message) from None
         images = {
             f"media:{id}": await attach(app, http, channel, {"id": id}, rules.image)
             for id in uploaded_images(html)

@@ -67,14 +67,14 @@ def uploads(change: Change, workspace_id: int, references: Sequence[Json]) -> Se
 
 
 def _article_problems(article: Json, channel: Channel) -> list[str]:
-    from pressrun.core.markdown import to_html
+    from pressrun.core.markdown import findings
 
     if not article.get("body", "").strip():
         return ["The article has no body."]
     if BRIEF_MARK in article["body"]:
         return [f"The body is still a brief. Write the article, and remove the line {BRIEF_MARK!r}."]
-    whole = Article(html=to_html(article["body"]), **texts.article_fields(article))
-    return channel.adapter.article_problems(whole, channel.account)
+    refused = channel.adapter.article_problems(Article(**texts.article_fields(article)), channel.account)
+    return [*findings(article["body"]).problems, *refused]
 
 
 # A body that holds this line is notes for a writer, and cannot be published.

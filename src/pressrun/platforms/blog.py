@@ -83,6 +83,7 @@ class Found:
 
 class Blog(Platform, ABC):
     is_blog = True
+    longest_excerpt = longest_description = 2000  # characters, of which Pressrun itself takes no more
 
     @abstractmethod
     def names(self, article: Article) -> list[Need]:

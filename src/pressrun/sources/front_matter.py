@@ -1,4 +1,5 @@
-"""The settings at the top of a Markdown file: YAML between `---`, TOML between `+++`, or a JSON object."""
+"""The settings at the top of a Markdown file: YAML between `---`, TOML between `+++`, a JSON object,
+or Pelican's lines of `Name: value`."""
 
 import json
 import re
@@ -17,6 +18,9 @@ _CLOSING = {
     "---": re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE),
     "+++": re.compile(r"^\+\+\+[ \t]*$", re.MULTILINE),
 }
+_HEADER = re.compile(r"\s*+((?:[A-Za-z][\w-]*+:.*+(?:\n|\Z)(?:(?: {4}|\t).*+\n)*+)++)")
+_HEADER_LINE = re.compile(r"^([\w-]+):(.*(?:\n[ \t].*)*)", re.MULTILINE)
+_GROUPS = ("params", "extra", "taxonomies")  # where Hugo and Zola keep further settings
 _TRUTH = {
     "true": True,
     "yes": True,
@@ -53,16 +57,28 @@ class _Loader(yaml.BaseLoader):
 class FrontMatter:
     """Values by name, where `publishDate` and `publish_date` are one. Of several names, the first wins."""
 
-    def __init__(self, values: dict[str, Any]) -> None:
-        nested = values.get("params")  # where Hugo keeps a site's own settings
-        pairs = [*(nested.items() if isinstance(nested, dict) else ()), *values.items()]
-        self._values = {_folded(name): value for name, value in pairs if value not in ("", None, [], {})}
+    def __init__(self, values: dict[str, Any], *, is_header: bool = False) -> None:
+        self.is_header = is_header  # it is written as Pelican's is
+        groups = {name: values[name] for name in _GROUPS if isinstance(values.get(name), dict)}
+        pairs = [
+            pair for group in (*groups.values(), values) for pair in group.items() if pair[0] not in groups
+        ]
+        pairs = [(name, value) for name, value in pairs if value not in ("", None, [], {})]
+        self._values = {_folded(name): value for name, value in pairs}
+        self._unused = {_folded(name): name for name, _ in pairs}
+
+    @property
+    def unused(self) -> list[str]:
+        """The names whose values nobody has been given."""
+        return list(self._unused.values())
 
     def get(self, *names: str) -> Any:
         return self._find(names)[1]
 
     def _find(self, names: tuple[str, ...]) -> tuple[str, Any]:
-        return next(((n, self._values[_folded(n)]) for n in names if _folded(n) in self._values), ("", None))
+        name = next((name for name in names if _folded(name) in self._values), "")
+        self._unused.pop(_folded(name), None)
+        return name, self._values.get(_folded(name))
 
     def text(self, *names: str) -> str:
         return _text(*self._find(names))
@@ -96,11 +112,26 @@ def _text(name: str, value: Any) -> str:
     return "" if value is None else str(value).strip()
 
 
+def _header(text: str) -> tuple[FrontMatter, str]:
+    """Without a title among them, lines like `Note: …` are the start of the text."""
+    header = _HEADER.match(text)
+    lines = _HEADER_LINE.findall(header[1]) if header else []
+    if not (header and any(name.lower() == "title" for name, _ in lines)):
+        return FrontMatter({}), text
+    if header.end() > LARGEST:
+        raise TooLarge(f"The front matter is over {LARGEST:,} characters.")
+    values: dict[str, str] = {}
+    for name, value in lines:
+        if values.setdefault(name.lower(), words := " ".join(value.split())) != words:
+            raise BadInput(f"{name} is set twice in the front matter.")
+    return FrontMatter(values, is_header=True), text[header.end() :]
+
+
 def split(text: str) -> tuple[FrontMatter, str]:
     """The front matter, which is empty if the file has none, and the rest."""
     opening = _OPENING.match(text)
     if not opening:
-        return FrontMatter({}), text
+        return _header(text)
     # Blank lines stand in for what precedes, so that a parser's line numbers are the file's.
     fence, lead, rest = opening[1], "\n" * opening[0].count("\n"), text[opening.end() :]
     try:

@@ -1,29 +1,36 @@
-"""An article from a Markdown file, as Hugo and Jekyll sites keep them."""
+"""An article from a Markdown file, as the sites of Hugo, Jekyll and other generators keep them."""
 
 import re
+import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import quote
 
 from pressrun.core.errors import BadInput, TooLarge
 from pressrun.core.jsontypes import Json
-from pressrun.core.markdown import PARSER
-from pressrun.sources import front_matter, markup
+from pressrun.core.markdown import plain
+from pressrun.core.markdown.inline import ATTRIBUTES
+from pressrun.core.markdown.survey import cited
+from pressrun.core.markdown.tags import Tag
+from pressrun.core.templates import slugify
+from pressrun.sources import article_fields, dialects, front_matter, generators, template_tags, wikilinks
 from pressrun.sources.encoding import decode
 from pressrun.sources.front_matter import FrontMatter
+from pressrun.sources.generators import Site
+from pressrun.sources.markup import Body
 
 LARGEST = 1_000_000  # bytes
 MOST_IMAGES = 200
+MOST_LINKED_FILES = 1000
 
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 _DATED_NAME = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})[-_](.+)")
-_DAY = re.compile(r"[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}")
-_HEADING = re.compile(r"#[ \t]+(.+)|(.+)\n=+[ \t]*$", re.MULTILINE)
-_SITE_ADDRESS = re.compile(r"""\{\{-? *(?:site\.(?:base)?url|["']([^"']*)["'] *\|[^{}]*?) *-?\}\}""")
-_SITE_MARKS = (
-    "config/_default",
-    *(f"{name}.{kind}" for name in ("hugo", "config", "_config") for kind in ("toml", "yaml", "yml")),
-)
-_IMAGE_FOLDERS = ("images", "img", "assets", "static", "media", "attachments")
+_HEADING = re.compile(r"\A\s*+(?:(?P<level>#{1,6})[ \t]+(?P<opened>.+)|(?P<underlined>.+)\n=+[ \t]*$)", re.M)
+# Stands for an image until it is uploaded.
+_UPLOAD = f"https://upload.invalid/{secrets.token_hex(6)}/"
+
+AddressOf = Callable[[Path], str | None]
 
 
 @dataclass
@@ -35,158 +42,184 @@ class Image:
 @dataclass
 class Document:
     path: Path
-    article: Json  # the fields of an ArticleIn, but for its channel and local images
+    article: Json  # the fields of an ArticleIn, but for its channel and with stand-ins for local images
     date: str  # as `parse_time` reads it; empty if the file names none
     expires: str
     draft: bool
     channels: dict[str, str]  # each with its own text, if it has one
     images: dict[str, Image]  # by the address that the file gives
     cover: str  # the one of `images` that is the article's image, or empty
-    cover_alt: str
-    embeds: list[str]  # such as <iframe>, which the article will be without
-    _body: markup.Images
+    notes: list[str]  # what its author should know before it goes out
 
     def with_images(self, ids: dict[str, int]) -> Json:
         """The article, once each of `images` has been uploaded."""
-        body = self._body.rewritten({written: f"media:{id}" for written, id in ids.items()})
-        cover = {"image": {"id": ids[self.cover], "alt": self.cover_alt}} if self.cover else {}
+        uploads = [f"media:{ids[written]}" for written in self.images]
+        body = re.sub(
+            f"{re.escape(_UPLOAD)}([0-9]+)", lambda found: uploads[int(found[1])], self.article["body"]
+        )
+        cover = {"image": {"id": ids[self.cover], "alt": self.article["image"]["alt"]}} if self.cover else {}
         return self.article | {"body": body} | cover
 
 
-def read(path: Path) -> Document:
+def read(path: Path, *, encoding: str | None = None, address_of: AddressOf = lambda _: None) -> Document:
+    """`address_of` says where the article of another file is live, if that is known."""
     try:
-        return _document(path.resolve())
+        return _document(path.resolve(), encoding, address_of)
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
     except BadInput as problem:
         raise type(problem)(f"{path.name}: {problem.message}") from None
 
 
-def _document(path: Path) -> Document:
-    front, body = front_matter.split(_text_of(path))
-    title, body = _title(front.text("title"), body.lstrip("\n").rstrip())
-    body = markup.without_tags(body)
+def identity(path: Path) -> tuple[str, str]:
+    """The title and slug of a file's article, whether or not its body can be published."""
+    front, rest = front_matter.split(_text_of(path, None)[0])
+    title = _title(article_fields.title(front), Body(rest), generators.site_of(path))
+    return title, slugify(article_fields.slug(front) or _name_of(path)[1] or title)
+
+
+def _name_of(path: Path) -> tuple[str, str]:
+    """The day and the slug that a file's name gives, either of which may be empty."""
     name = path.parent.name if path.stem.lower() == "index" else path.stem
     dated = _DATED_NAME.fullmatch(name)
-    # Jekyll splits a text at its spaces, and everyone else means one tag by `tags: cold brew`.
-    jekyll = not {"_posts", "_drafts"}.isdisjoint(path.parts) or bool(front.get("layout") or dated)
-    article: Json = {
-        "title": title,
-        "body": body,
-        "slug": _slug(front) or (dated[2] if dated else name if name != path.stem else ""),
-        "excerpt": front.text("excerpt", "summary", "description"),
-        "meta_title": front.text("meta_title", "seo_title"),
-        "meta_description": front.text("meta_description", "description"),
-        "canonical_url": front.text("canonical_url", "canonical") or None,
-        "author": _author(front),
-        "tags": front.words("tags", spaced=jekyll) or front.words("tag"),
-        "categories": front.words("categories", spaced=jekyll) or front.words("category"),
-        "newsletter": front.text("newsletter"),
-    }
-    shown = markup.Images(body)
-    cover, cover_alt = _cover(front)
-    if re.match("https?://", cover):
-        article["image"], cover = {"url": cover, "alt": cover_alt}, ""
-    alts = ({cover: cover_alt} if cover else {}) | shown.alts
-    if len(alts) > MOST_IMAGES:
-        raise TooLarge(f"It refers to over {MOST_IMAGES} images.")
-    return Document(
+    return (dated[1], dated[2]) if dated else ("", name if name != path.stem else "")
+
+
+def _document(path: Path, encoding: str | None, address_of: AddressOf) -> Document:
+    text, notes = _text_of(path, encoding)
+    front, rest = front_matter.split(text)
+    site = generators.site_of(path, generators.PELICAN if front.is_header else generators.UNKNOWN)
+    body, files = Body(rest, text.count("\n") - rest.count("\n") + 1), _Files(site, address_of)
+    wikilinks.remove_comments(body)
+    title = _title(article_fields.title(front), body, site)
+    cover, cover_alt = article_fields.cover(front)
+    image = {"image": {"url": files.cover(cover, cover_alt), "alt": cover_alt}} if cover else {}
+    _rewrite(body, site, front, files)
+
+    day, slug = _name_of(path)
+    authors = article_fields.authors(front)
+    # A file that is in no generator's site is taken for Jekyll's by its name or its layout.
+    is_loose = site.generator in (generators.UNKNOWN, generators.GITHUB)
+    spaced = site.has("tags_with_spaces") or (is_loose and bool(day or front.get("layout")))
+    article = article_fields.details(front, spaced_tags=spaced) | image
+    article |= {"title": title, "body": body.text.strip("\n").rstrip(), "author": "".join(authors[:1])}
+    document = Document(
         path=path,
-        article=article,
-        date=_time(
-            front.text("publishDate", "pubDate") or _when_published(front) or (dated[1] if dated else "")
-        ),
-        expires=_time(front.text("expiryDate", "unpublishDate")),
-        draft=_is_draft(front),
-        channels=_channels(front),
-        images={written: Image(_image_file(path, written), alt) for written, alt in alts.items()},
-        cover=cover,
-        cover_alt=cover_alt,
-        embeds=markup.embeds(body),
-        _body=shown,
+        article=article | {"slug": article_fields.slug(front) or slug},
+        date=article_fields.date(front) or article_fields.time(day),
+        expires=article_fields.time(front.text("expiryDate", "unpublishDate")),
+        draft=article_fields.is_draft(front) or "_drafts" in path.parts,
+        channels=article_fields.channels(front),
+        images=files.images,
+        cover=cover if cover in files.images else "",
+        notes=[*notes, *map(str, sorted(set(body.notes))), *files.notes],
     )
+    if len(authors) > 1:
+        document.notes.append(f"Only the first author, {authors[0]}, is named on the blog.")
+    if front.unused:
+        document.notes.append(f"Not used from the front matter: {', '.join(front.unused)}.")
+    return document
 
 
-def _text_of(path: Path) -> str:
+def _text_of(path: Path, encoding: str | None) -> tuple[str, list[str]]:
     with path.open("rb") as file:
         data = file.read(LARGEST + 1)
     if len(data) > LARGEST:
         raise TooLarge(f"It is over {LARGEST // 1_000_000} MB.")
-    return decode(data).text.replace("\r\n", "\n").replace("\r", "\n")
+    decoded = decode(data, encoding)
+    text = decoded.text.replace("\r\n", "\n").replace("\r", "\n")
+    if control := _CONTROL.search(text):
+        line = text.count("\n", 0, control.start()) + 1
+        raise BadInput(f"Line {line} holds the control character U+{ord(control[0]):04X}. Remove it.")
+    if decoded.is_unicode:
+        return text, []
+    advice = "If its letters look wrong, name its encoding with --encoding."
+    return text, [f"The file was read as {decoded.encoding}. {advice}"]
 
 
-def _title(given: str, body: str) -> tuple[str, str]:
+def _title(given: str, body: Body, site: Site) -> str:
     """The blog shows the title itself, so an opening heading that is the title leaves the body."""
-    if opening := _HEADING.match(body):
-        [inline] = PARSER.parseInline((opening[1] or opening[2]).removesuffix(" #"))
-        heading = "".join(
-            token.content for token in inline.children or () if token.type != "html_inline"
-        ).strip()
-        if heading and given.casefold() in ("", heading.casefold()):
-            return given or heading, body[opening.end() :].lstrip("\n")
-    if not given:
+    if opening := _HEADING.match(body.text):
+        written = ATTRIBUTES.sub("", opening["opened"] or opening["underlined"]).strip()
+        heading = plain(written.rstrip("#") if written.rstrip("#").endswith(" ") else written)
+        is_section = len(opening["level"] or "") > 1 and site.has("title_in_name")
+        if heading and (given.casefold() == heading.casefold() or not (given or is_section)):
+            body.replace(_HEADING, lambda _: "", in_code=True)
+            return given or heading
+    if not (given or site.has("title_in_name")):
         raise BadInput("It has no title. Add `title:` to its front matter, or start with a # heading.")
-    return given, body
+    return given or site.article.stem
 
 
-def _slug(front: FrontMatter) -> str:
-    address = front.text("permalink", "url")
-    last = address.rstrip("/").rpartition("/")[2].removesuffix(".html")
-    return front.text("slug") or ("" if ":" in address or last == "index" else last)
+class _Files:
+    """The images and articles that a file refers to."""
+
+    def __init__(self, site: Site, address_of: AddressOf) -> None:
+        self.images: dict[str, Image] = {}
+        self.notes: list[str] = []
+        self._site = site
+        self._address_of = address_of
+        self._known: dict[tuple[str, bool], tuple[Path | None, str | None]] = {}
+
+    def cover(self, written: str, alt: str) -> str:
+        if re.match("(?:https?:)?//", written):
+            return re.sub("^//", "https://", written)
+        try:
+            return self._image(written, alt)
+        except BadInput as problem:
+            raise BadInput(f"In the front matter, {problem.message}") from None
+
+    def address(self, written: str, tag: Tag) -> str | None:
+        if tag.name == "img" or written.lower().endswith(generators.IMAGES):
+            return self._image(written, tag.get("alt"))
+        return self._link(written)
+
+    def _image(self, written: str, alt: str) -> str:
+        if written not in self.images:
+            if len(self.images) == MOST_IMAGES:
+                raise TooLarge(f"it refers to over {MOST_IMAGES} images.")
+            self.images[written] = Image(self._site.image(written), alt)
+        self.images[written].alt = self.images[written].alt or alt
+        return f"{_UPLOAD}{list(self.images).index(written)}"
+
+    def _article(self, written: str, *, by_name: bool) -> tuple[Path | None, str | None]:
+        """The file that is meant, and the address of that place in its article."""
+        name, mark, place = written.partition("#")
+        if (name, by_name) not in self._known:
+            if len(self._known) == MOST_LINKED_FILES:
+                raise TooLarge(f"it links to over {MOST_LINKED_FILES:,} files.")
+            path = self._site.linked_article(name, by_name=by_name) if name else self._site.article
+            self._known[name, by_name] = path, self._address_of(path) if path else None
+        path, address = self._known[name, by_name]
+        if path == self._site.article:
+            return path, f"#{quote(place, safe='%')}"
+        return path, address and quote(address + mark + place, safe="%/:?&=#")
+
+    def note(self, name: str) -> str | None:
+        return self._article(name, by_name=True)[1]
+
+    def article(self, written: str, *, by_name: bool = True) -> str:
+        path, address = self._article(written, by_name=by_name)
+        if address:
+            return address
+        cause = "is to an article that is not known to be live" if path else "would lead nowhere on the blog"
+        advice = "Publish that first, or give" if path else "Give"
+        raise BadInput(f"the link to {cited(written)} {cause}. {advice} its whole web address.")
+
+    def _link(self, written: str) -> str | None:
+        if not written.startswith("/") or written.partition("#")[0].endswith(generators.ARTICLES):
+            return self.article(written, by_name=self._site.has("wikilinks"))
+        note = f"Links that start with / lead to {self._site.address or 'pages of the blog itself'}."
+        if note not in self.notes:
+            self.notes.append(note)
+        return self._site.address + quote(written, safe="%/:?&=#+,@~;")
 
 
-def _when_published(front: FrontMatter) -> str:
-    published = front.text("published")  # true or false to Jekyll, and a date to Hugo
-    return published if _DAY.match(published) else front.text("date")
-
-
-def _is_draft(front: FrontMatter) -> bool:
-    dated = _DAY.match(front.text("published"))
-    return front.flag("draft", False) or not (dated or front.flag("published", True))
-
-
-def _time(written: str) -> str:
-    """A day alone is its start, as it is to Hugo and Jekyll."""
-    return f"{written} 00:00" if _DAY.fullmatch(written) else written
-
-
-def _author(front: FrontMatter) -> str:
-    author = front.get("author", "authors")
-    author = author[0] if isinstance(author, list) else author
-    return FrontMatter({"author": author.get("name") if isinstance(author, dict) else author}).text("author")
-
-
-def _cover(front: FrontMatter) -> tuple[str, str]:
-    names = ("image", "cover", "cover_image", "feature_image", "featured_image", "images")
-    cover, alt = front.get(*names), front.text(*(f"{name}_alt" for name in names))
-    cover = cover[0] if isinstance(cover, list) else cover
-    parts = FrontMatter(cover if isinstance(cover, dict) else {"image": cover or None})
-    address = parts.text("image", "path", "src", "url", "feature")
-    return "" if address.lower() == "false" else address, parts.text("alt") or alt
-
-
-def _channels(front: FrontMatter) -> dict[str, str]:
-    if isinstance(named := front.get("channels"), dict):
-        return {name: FrontMatter({"channels": text}).text("channels") for name, text in named.items()}
-    return dict.fromkeys(front.words("channels"), "")
-
-
-def _image_file(article: Path, written: str) -> Path:
-    """Only a file near the article, which somebody else may have written: what it names gets published."""
-    folder = article.parent
-    site = next((up for up in article.parents if any((up / mark).exists() for mark in _SITE_MARKS)), None)
-    near = [site] if site else [folder, *(folder.parent / name for name in _IMAGE_FOLDERS)]
-    address = _SITE_ADDRESS.sub(lambda match: match[1] or "", written)
-    root = site or folder
-    bases = [folder, root / "static", root / "assets", root, folder.parent]
-    names = dict.fromkeys([address, unquote(re.split("[?#]", address)[0]).replace("\\", "/")])
-    tried = [base / name.lstrip("/") for name in names for base in bases] + [folder / address]
-    found = [path.resolve() for path in tried if "\0" not in str(path) and path.is_file()]
-    for path in found:
-        if any(path.is_relative_to(place) for place in near):
-            return path
-    if found:
-        raise BadInput(
-            f"The image {written} is outside the article's folder and site. Copy it beside the article."
-        )
-    raise BadInput(f"The image {written} does not exist.")
+def _rewrite(body: Body, site: Site, front: FrontMatter, files: _Files) -> None:
+    """Makes the body one that needs nothing of its site."""
+    template_tags.replace(body, site, front, files.article)
+    if site.has("wikilinks"):
+        wikilinks.replace(body, files.note)
+    dialects.replace(body, site)
+    body.replace_addresses(files.address)
+    body.check()

@@ -16,7 +16,7 @@ _ACTIVE = re.compile(
     r"|[@＠](?=\S)",
     re.IGNORECASE,
 )
-_PUNCTUATION = re.compile(r"[\\`*_\[\]<>&!#|~]")
+_PUNCTUATION = re.compile(r"[\\`*_\[\]<>&!#|~$={%]|:(?!\s|$)")
 _CODE_SPAN = re.compile(r"(`[^`]+`)")
 _LINK = re.compile(r"(!?)\[([^\[\]]{0,500})\]\((?:[^()]|\([^()]{0,200}\)){0,2000}\)")
 
@@ -42,10 +42,10 @@ def quoted(text: str) -> str:
 
 def markdown(text: str) -> str:
     """Keeps the formatting and the code. HTML becomes text, images go, and links become their words."""
-    from pressrun.core.markdown import PARSER
+    from pressrun.core.markdown.parser import PARSER, blocks_of
 
     lines = _INVISIBLE.sub("", text).split("\n")
-    blocks = (token for token in PARSER.parse("\n".join(lines)) if token.type in ("fence", "code_block"))
+    blocks = (token for token in blocks_of("\n".join(lines)) if token.type in ("fence", "code_block"))
     code = {number for token in blocks for number in range(*token.map or [0])}
     cleaned = "\n".join(each if number in code else _prose(each) for number, each in enumerate(lines))
     # The parser that will publish it has the last word.
@@ -62,5 +62,6 @@ def _prose(text: str) -> str:
         piece = pieces[number]
         for _ in range(2):  # an image may stand inside a link
             piece = _LINK.sub(lambda link: "" if link[1] else link[2], piece)
-        pieces[number] = re.sub(r"\\?<", "&lt;", re.sub(r"\](?=[(:])", r"]\\", piece))
+        piece = re.sub(r"\](?=[(:])", r"]\\", piece).replace("://", ":&#47;/")  # a bare address is a link too
+        pieces[number] = re.sub(r"\\?<", "&lt;", piece)
     return "".join(pieces)

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from pressrun import platforms
 from pressrun.actions.finding import COUNTED
+from pressrun.core.errors import TooLarge
 from pressrun.web import words
 
 STATIC = Path(__file__).parent / "static"
@@ -22,7 +23,11 @@ _SOURCE = re.compile(r' src="([^"]*)"')
 _ALT = re.compile(r' alt="([^"]*)"')
 _STYLED = re.compile(r"<t[dh] [^<>]*>")
 _STYLE = re.compile(r' style="(?:text-align: ?(\w+))?[^"]*"')
-_LINK = re.compile(r'<a\b[^<>]*?(?: href="(https?://[^"]*)"[^<>]*)?>')
+_LINK = re.compile(r"<a\b[^<>]*>")
+_ADDRESS = re.compile(r' href="(?:https?://|#)[^"]*"')
+_ID = re.compile(r' id="[^"]*"')
+_TAG = re.compile(r"<[a-z][^<>]*>")
+_OWN_PLACE = re.compile(r' id="| href="#')
 
 
 @cache
@@ -47,11 +52,19 @@ def article_html(markdown: str, base: str) -> Markup:
         link = f' href="{source}"' if web_address(source) else ""
         return f'<a class="remote-image"{link} target="_blank" rel="noreferrer">Image: {alt or source}</a>'
 
-    html = to_html(markdown)
+    def link(tag: re.Match[str]) -> str:
+        name, address = (found[0] if (found := part.search(tag[0])) else "" for part in (_ID, _ADDRESS))
+        elsewhere = ' target="_blank" rel="noreferrer"' if address.startswith(' href="http') else ""
+        return f"<a{name}{address}{elsewhere}>"
+
+    try:
+        html = to_html(markdown)
+    except TooLarge as problem:
+        return Markup("<p>The article cannot be shown. {}</p>").format(problem.message)
+    # No id in an article may take the place of one of the page's own.
+    html = _TAG.sub(lambda tag: _OWN_PLACE.sub(r"\g<0>article-", tag[0]), html)
     html = _STYLED.sub(lambda tag: _STYLE.sub(r' class="align-\1"', tag[0]), html)
-    html = _LINK.sub(
-        lambda tag: f'<a href="{tag[1]}" target="_blank" rel="noreferrer">' if tag[1] else "<a>", html
-    )
+    html = _LINK.sub(link, html)
     return Markup(_IMAGE.sub(image, html))
 
 

@@ -29,6 +29,7 @@ WITH_HTML = {"formats": "html"}
 class Ghost(Blog):
     label = "Ghost"
     has_newsletters = True
+    longest_excerpt, longest_description = 300, 500
     credentials = (
         Field("admin_api_key", "Admin API key", "In Ghost: Settings, Integrations, Add custom integration."),
     )
@@ -38,9 +39,9 @@ class Ghost(Blog):
         limits = [
             ("title", article.title, 255),
             ("slug", article.slug, 185),
-            ("excerpt", article.excerpt, 300),
+            ("excerpt", article.excerpt, self.longest_excerpt),
             ("meta title", article.meta_title, 300),
-            ("meta description", article.meta_description, 500),
+            ("meta description", article.meta_description, self.longest_description),
             ("canonical URL", article.canonical_url, 2000),
             *((f"tag {tag[:20]!r}…", tag, 191) for tag in _tags(article)),
         ]

@@ -1,0 +1,167 @@
+"""Goes through an article's HTML, and finds what a blog could not show as its author meant it."""
+
+import re
+from html import escape, unescape
+from typing import NamedTuple
+
+import nh3
+
+from pressrun.core.markdown import anchors, tags
+from pressrun.core.markdown.blocks import CONTENTS
+from pressrun.core.markdown.tags import Tag, Text
+
+KEPT = nh3.ALLOWED_TAGS | {"tfoot"}
+_PLAYERS = {"iframe", "video", "audio", "embed"}
+_INTERACTIVE = {"svg", "math", "canvas", "object", "form", "input", "button", "select", "textarea"}
+# These go, and what they hold stays.
+_WRAPPERS = {
+    *("address", "big", "body", "font", "head", "html", "label", "link", "main", "meta", "nobr", "noscript"),
+    *("option", "param", "picture", "section", "source", "style", "template", "title", "track"),
+}
+_DIAGRAMS = {"mermaid", "plantuml", "goat", "dataview", "dataviewjs"}
+
+_WEB = re.compile(r"(?:https?:)?//[^/\s]", re.IGNORECASE)
+_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+-]*):")
+_UPLOAD = re.compile("media:[0-9]{1,15}")
+_SOURCE = re.compile(r"""<source\b[^<>]*?\bsrc=["']?([^\s"'<>]+)""", re.IGNORECASE)
+_GIST = re.compile(r"((?:https?:)?//gist\.github\.com/[^?]+)\.js")
+_HIDDEN = re.compile(r"display: *none", re.IGNORECASE)
+_AS_TEXT = "Replace it with Markdown, or put it in backticks if it is meant as text."
+_LEFT_OVER = re.compile(
+    r"""(?P<tag>\{\{[<%].{0,80}|\{%-?[ ]*[a-z].{0,80}
+        | ^[ ]*:{2,}[ ]?[a-z]+(?:[\[{].{0,60})?$|^[ ]*:{3,}.{0,80})
+    | (?P<obsidian>!\[\[.{1,80}|(?<!\S)%%(?=\s|[^%]+%%))
+    | (?P<code>^import\s.{1,200}\sfrom\s["'].{1,200}|^export\s(?:const|default|function)\s.{0,80})
+    | (?P<markdown>\]\((?:https?:|media:|/)[^\s)]{0,80}\)?|^[ ]*```.{0,20})""",
+    re.VERBOSE | re.MULTILINE,
+)
+_CAUSES = {
+    "tag": f"is a shortcode or template tag, which the blog would show as it is. {_AS_TEXT}",
+    "obsidian": f"is Obsidian's syntax, which the blog would show as it is. {_AS_TEXT}",
+    "code": f"is MDX, which the blog cannot run. {_AS_TEXT}",
+    "markdown": "would be shown as it is. Check its brackets, and keep it a blank line away from HTML.",
+}
+
+
+class Remark(NamedTuple):
+    line: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"Line {self.line}: {self.text}"
+
+
+def cited(text: str) -> str:
+    """Someone's words, short enough for a message."""
+    words = " ".join(text[:200].split())
+    return words if len(words) <= 80 else f"{words[:79]}…"
+
+
+class Survey:
+    def __init__(self, marked_html: str) -> None:
+        self.pieces: list[Tag | Text] = []
+        self.problems: list[Remark] = []  # reasons to refuse the article
+        self.notes: list[Remark] = []  # where it goes out differently from how it was written
+        self._nesting = tags.Nesting()
+        self._contents: Text | None = None
+        self._has_maths = False
+        for piece in tags.read(marked_html):
+            if isinstance(piece, Text):
+                self._text(piece)
+            elif piece.name in KEPT:
+                self._kept(piece)
+            elif not piece.closing:
+                self._other(piece)
+        for link in anchors.link_up(self.pieces, self._contents):
+            self._note(link, f"the link to {cited(link.get('href'))} matches no heading or anchor.")
+
+    def _refuse(self, piece: Tag | Text, cause: str) -> None:
+        self.problems.append(Remark(piece.line, cause))
+
+    def _note(self, piece: Tag | Text, text: str) -> None:
+        self.notes.append(Remark(piece.line, text))
+
+    def _text(self, text: Text) -> None:
+        self.pieces.append(text)
+        found = _LEFT_OVER.search(shown := unescape(text.html))
+        if found and not self._nesting.is_inside("code", "pre", "kbd", "samp", "tt", "math"):
+            line = text.line + shown.count("\n", 0, found.start())
+            self.problems.append(Remark(line, f"{cited(found[0])} {_CAUSES[found.lastgroup or '']}"))
+
+    def _kept(self, tag: Tag) -> None:
+        self.pieces += self._nesting.take(tag)
+        kind = tag.get("class").removeprefix("language-")
+        if tag.name == "img" and not tag.closing:
+            self._image(tag)
+        elif tag.name == "a":
+            self._link(tag)
+        elif kind in _DIAGRAMS:
+            self._note(tag, f"the {kind} block goes out as its source text.")
+        elif kind == "math" and not self._has_maths:
+            self._has_maths = True
+            self._note(tag, "maths goes out as TeX, which the blog needs KaTeX or MathJax to typeset.")
+        if "hidden" in tag.attributes or _HIDDEN.search(tag.get("style")):
+            self._refuse(tag, f"{cited(tag.written)} is hidden, and the blog would show it. Remove it.")
+
+    def _image(self, tag: Tag) -> None:
+        source = tag.get("src")
+        if not source or source.startswith("data:"):
+            name = cited(tag.get("alt"))
+            self._refuse(tag, f"the image {name!r} has no usable address. Give a file or a web address.")
+        elif not (_WEB.match(source) or _UPLOAD.fullmatch(source)):
+            self._refuse(
+                tag, f"the image {cited(source)} would be missing. Upload it, or give its whole web address."
+            )
+
+    def _link(self, tag: Tag) -> None:
+        address = tag.get("href")
+        if scheme := _SCHEME.match(address):
+            if scheme[1].lower() not in nh3.ALLOWED_URL_SCHEMES and not _UPLOAD.fullmatch(address):
+                del tag.attributes["href"]
+                self._note(tag, f"the link to {cited(address)} goes out as its words alone.")
+        elif address and not address.startswith(("/", "#", "?")):
+            self._refuse(tag, f"the link to {cited(address)} would lead nowhere. Give its whole web address.")
+
+    def _other(self, tag: Tag) -> None:
+        """An element that is not published as it is."""
+        is_element = tag.is_closed or any(tag.attributes.values()) or tag.written.endswith("/>")
+        if tag.name == CONTENTS:
+            if self._contents is None:
+                self._contents = Text("", tag.line)
+                self.pieces.append(self._contents)
+        elif not is_element and tag.name not in ("html", "body"):
+            self.pieces.append(Text(escape(tag.written), tag.line))  # such as the <T> of List<T>
+        elif tag.name in _PLAYERS:
+            nested = _SOURCE.search(tag.inside)
+            self._as_link(tag, tag.get("src") or (unescape(nested[1]) if nested else ""))
+        elif tag.name == "script":
+            self._script(tag)
+        elif tag.name in _INTERACTIVE:
+            self._refuse(tag, f"<{tag.name}> cannot be published. Replace it with an image or a link.")
+        elif tag.name not in _WRAPPERS or tag.written[1:3].istitle():
+            self._refuse(tag, f"{cited(tag.written)} is a component, which the blog cannot show. {_AS_TEXT}")
+        elif tag.get("id"):
+            self._kept(Tag("a", tag.line, attributes={"id": tag.attributes["id"]}))
+            self._kept(Tag("a", tag.line, closing=True))
+
+    def _script(self, tag: Tag) -> None:
+        if gist := _GIST.match(tag.get("src")):
+            self._as_link(tag, gist[1])
+        elif tag.get("type").startswith("math/tex"):
+            self._refuse(tag, "maths in a <script> cannot be published. Write it between $$ and $$.")
+        else:
+            self._note(tag, "the <script> is left out.")
+
+    def _as_link(self, tag: Tag, address: str) -> None:
+        if not _WEB.match(address):
+            self._refuse(tag, f"<{tag.name}> cannot be published, and has no web address to link to instead.")
+            return
+        address = re.sub("^//", "https://", address)
+        # YouTube's player does not play as a page of its own.
+        address = re.sub(
+            r"youtube(?:-nocookie)?\.com/embed/([\w-]{11})\b\??", r"youtube.com/watch?v=\1&", address
+        )
+        address = escape(address.removesuffix("&"))
+        link = f'<a href="{address}">{address}</a>'
+        self.pieces.append(Text(link if self._nesting.is_inside("p") else f"<p>{link}</p>", tag.line))
+        self._note(tag, f"the <{tag.name}> goes out as a link to what it shows.")

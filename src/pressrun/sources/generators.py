@@ -1,0 +1,218 @@
+"""How the programs that keep articles as Markdown differ, and which of them a file belongs to."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+from urllib.parse import unquote
+
+from pressrun.core.errors import BadInput
+from pressrun.sources.encoding import decode
+
+Habit = Literal[
+    "tags_with_spaces",  # `tags: cold brew` is two tags
+    "templates",  # {{ … }} and {% … %} are run, in code too
+    "shortcodes",  # {{< … >}} is run, in code too
+    "wikilinks",  # [[links]], ![[embeds]], %% comments %%, ^[footnotes] and ^block-ids
+    "title_in_name",  # the file's name is the title
+    "line_breaks",  # a line ends where the source's does
+    "dashes",  # -- and --- are dashes
+    "inline_double_dollars",  # $$x$$ within a line is not set apart
+    "escaped_maths",  # Markdown is read inside maths, so people escape it there
+    "whole_html",  # an HTML block ends at its closing tag, and not at a blank line
+    "tight_headings",  # ##Heading needs no space
+]
+
+
+@dataclass(frozen=True)
+class Generator:
+    name: str
+    settings: tuple[str, ...] = ()  # the files at a site's root, any of which shows that it is this one's
+    address: str = ""  # the setting that holds the site's address
+    static: tuple[str, ...] = ()  # the folders whose files are served from the site's root
+    habits: tuple[Habit, ...] = ()
+
+
+def _files(stems: str, endings: str) -> tuple[str, ...]:
+    return tuple(f"{stem}.{ending}" for stem in stems.split() for ending in endings.split())
+
+
+# The first that fits wins. Zola and Hugo share config.toml, which is Zola's if it sets `base_url`.
+GENERATORS = (
+    ZOLA := Generator(
+        "Zola",
+        ("zola.toml", "config.toml"),
+        "base_url",
+        ("static", "content"),
+        ("templates", "escaped_maths"),
+    ),
+    Generator(
+        "Hugo",
+        _files("hugo config config/_default/hugo config/_default/config", "toml yaml yml"),
+        "baseurl",
+        ("static", "assets", "content"),
+        ("shortcodes", "dashes", "escaped_maths"),
+    ),
+    JEKYLL := Generator(
+        "Jekyll",
+        (*_files("_config", "yml yaml toml"), "_posts", "_drafts"),
+        "url",
+        (),
+        ("tags_with_spaces", "templates", "dashes", "inline_double_dollars", "whole_html", "tight_headings"),
+    ),
+    Generator("Astro", _files("astro.config", "mjs ts js mts"), "site", ("public", "src"), ("dashes",)),
+    Generator(
+        "Eleventy",
+        _files(".eleventy eleventy.config", "js cjs mjs ts"),
+        "",
+        ("public", "static", "src"),
+        ("templates", "escaped_maths", "whole_html"),
+    ),
+    PELICAN := Generator(
+        "Pelican",
+        ("publishconf.py", "pelicanconf.py"),
+        "siteurl",
+        ("content",),
+        ("whole_html", "tight_headings"),
+    ),
+    Generator("Obsidian", (".obsidian",), "", (), ("wikilinks", "title_in_name", "line_breaks")),
+    Generator("Quartz", ("quartz.config.ts",), "", ("content",), ("wikilinks", "title_in_name", "dashes")),
+    GITHUB := Generator("GitHub", (".git",), "", ("public", "static"), ("wikilinks",)),
+)
+UNKNOWN = Generator("", habits=("wikilinks",))
+
+ARTICLES = (".md", ".markdown", ".mdx")
+IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".avif", ".bmp", ".heic")
+_IMAGE_FOLDERS = ("images", "img", "assets", "static", "media", "attachments")
+_SETTING = re.compile(
+    r"""^[ \t]*(\w+)[ \t]*[:=][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s#]+)[ \t]*(?:#|$))""", re.M
+)
+_REAL_ADDRESS = re.compile(
+    r"https?://(?!localhost|127\.|(?:www\.)?example\.(?:com|org)\b)[\w.-]+(?::\d+)?(?:/|$)"
+)
+# Pelican's, Zola's and Astro's ways to say "from the site's sources".
+_PREFIX = re.compile(r"^(?:[{|](?:static|attach|filename)[}|]|[@~](?=/)|@(?=assets/|images/))")
+_LARGEST_SETTINGS = 200_000  # bytes
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where an article's file lies."""
+
+    article: Path
+    generator: Generator
+    root: Path | None = None
+
+    def has(self, habit: Habit) -> bool:
+        return habit in self.generator.habits
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        """Those that are plain text, by their lower-case names. The files are read, never run."""
+        found: dict[str, str] = {}
+        for path in (self.root / name for name in self.generator.settings if self.root):
+            if path.is_file() and path.stat().st_size <= _LARGEST_SETTINGS:
+                try:
+                    text = decode(path.read_bytes()).text.replace("\r", "")
+                except BadInput:
+                    continue
+                # Those of the top level come first.
+                for match in sorted(_SETTING.finditer(text), key=lambda match: match[0][0].isspace()):
+                    found.setdefault(match[1].lower(), match[2] or match[3] or match[4] or "")
+        return found
+
+    @property
+    def address(self) -> str:
+        """The site's scheme and host, if its settings name real ones."""
+        found = _REAL_ADDRESS.match(self.settings.get(self.generator.address, ""))
+        return found[0].rstrip("/") if found else ""
+
+    @property
+    def base_path(self) -> str:
+        """The folder of its host that the site is served from, such as /blog."""
+        written = self.settings.get("baseurl") or self.settings.get(self.generator.address, "")
+        return re.sub(r"^(?:https?:)?//[^/]*", "", written).rstrip("/")
+
+    def image(self, written: str) -> Path:
+        """Only a file near the article. Somebody else may have written that, and what it names goes out."""
+        found = [path.resolve() for path in self._candidates(written) if _is_file(path)]
+        for path in found or self._named(written):
+            if any(path.resolve().is_relative_to(place) for place in self._places):
+                return path.resolve()
+        if found:
+            raise BadInput(
+                f"the image {written} is outside the article's folder and site. Copy it beside the article."
+            )
+        raise BadInput(f"the image {written} does not exist.")
+
+    def linked_article(self, written: str, *, by_name: bool = False) -> Path | None:
+        """The Markdown file that a link means, whether it names the file or the page made from it."""
+        name = written.partition("#")[0].rstrip("/").removesuffix(".html")
+        endings = [""] if name.endswith(ARTICLES) else [*ARTICLES, "/index.md", "/index.mdx"]
+        for ending in endings:
+            for path in [*self._candidates(name + ending), *(self._named(name + ending) if by_name else ())]:
+                if _is_file(path):
+                    return path.resolve()
+        return None
+
+    @property
+    def _places(self) -> list[Path]:
+        folder = self.article.parent
+        return [self.root] if self.root else [folder, *(folder.parent / name for name in _IMAGE_FOLDERS)]
+
+    def _candidates(self, written: str) -> Iterator[Path]:
+        folder, root = self.article.parent, self.root or self.article.parent
+        # A page's address is often one folder deeper than its file.
+        near = [folder, folder / self.article.stem]
+        served = [*(root / name for name in self.generator.static or ("static", "assets")), root]
+        between = [up for up in folder.parents if up.is_relative_to(root)] or [folder.parent]
+        written = _PREFIX.sub("", written)
+        for name in dict.fromkeys([written, unquote(re.split("[?#]", written)[0]).replace("\\", "/")]):
+            bases = [*served, *between, *near] if name.startswith("/") else [*near, *served, *between]
+            for shorter in dict.fromkeys([name, name.removeprefix(f"{self.base_path}/")]):
+                yield from (Path(os.path.normpath(base / shorter.lstrip("/"))) for base in bases)
+            yield folder / name
+
+    def _named(self, written: str) -> list[Path]:
+        """Obsidian, Hugo's `ref` and Jekyll's `post_url` find a file by its name, wherever it lies."""
+        name = unquote(written).casefold().lstrip("/")
+        if not (self.has("wikilinks") or name.endswith(ARTICLES)):
+            return []
+        alike = self._by_name.get(name.rpartition("/")[2], [])
+        matching = [path for path in alike if path.as_posix().casefold().endswith(f"/{name}")]
+        return matching if len(matching) == 1 else []
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Path]]:
+        found: dict[str, list[Path]] = {}
+        places = [self.root] if self.root else [self.article.parent / name for name in _IMAGE_FOLDERS]
+        for folder, folders, names in (entry for place in places for entry in os.walk(place)):
+            folders[:] = [name for name in folders if name[0] != "." and name != "node_modules"]
+            for name in names:
+                found.setdefault(name.casefold(), []).append(Path(folder, name))
+        return found
+
+
+def _is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 - Path's own raises for a name that is too long
+
+
+def site_of(article: Path, otherwise: Generator = UNKNOWN) -> Site:
+    """By the nearest folder above the file that has a generator's settings."""
+    for root in article.parents:
+        if root == Path.home():  # settings there belong to no one site
+            break
+        for generator in GENERATORS:
+            site = Site(article, generator, root)
+            if any((root / name).exists() for name in generator.settings) and (
+                generator is not ZOLA or "base_url" in site.settings
+            ):
+                return (
+                    Site(article, otherwise, root)
+                    if generator is GITHUB and otherwise is not UNKNOWN
+                    else site
+                )
+    return Site(article, otherwise)

@@ -1,0 +1,73 @@
+"""Obsidian's own syntax, as ordinary Markdown."""
+
+import re
+from collections.abc import Callable
+from html import escape
+from itertools import count
+from urllib.parse import quote
+
+from pressrun.core.errors import BadInput
+from pressrun.core.markdown.survey import cited
+from pressrun.sources.generators import IMAGES
+from pressrun.sources.markup import Body, Found
+
+_COMMENT = re.compile(r"(?<![0-9])%%(?:(?:(?!%%).)*+(?P<end>%%))?", re.DOTALL)
+_LINK = re.compile(
+    r"(?<!\\)(?P<embed>!?)\[\[(?!_?TOC_?\]\]|toc\]\])(?P<target>[^\[\]|\n]{1,300}?)"
+    r"(?:\\?\|(?P<label>[^\[\]\n]{0,500}))?\]\](?![(\[])"
+)
+_SIZE = re.compile(r"(?:^|\|)([0-9]{1,4})(?:x[0-9]{1,4})?$")
+_SIZED_IMAGE = re.compile(r"!\[(?P<alt>[^\[\]\n]{0,500}?)\\?\|[0-9]{1,4}(?:x[0-9]{1,4})?\](?=\()")
+_BLOCK_ID = re.compile(r"(?:^| )\^([A-Za-z0-9-]{4,40})$", re.MULTILINE)
+_FOOTNOTE = re.compile(r"(?<![\\\[])\^\[(?P<note>(?:[^\[\]\n]|\[[^\[\]\n]*+\])++)\](?![(\[])")
+
+
+def remove_comments(body: Body) -> None:
+    def remove(found: Found) -> str:
+        if not found["end"]:
+            raise BadInput(
+                "%% opens a private comment that never closes. Close it, or write \\%\\% for text."
+            )
+        body.note(found.line, "the private %% comment is left out.")
+        return ""
+
+    body.replace(_COMMENT, remove)
+
+
+def replace(body: Body, address_of: Callable[[str], str | None]) -> None:
+    """A link to a note whose address is unknown becomes its label."""
+    body.replace(_LINK, lambda found: _embed(found) if found["embed"] else _link(found, address_of))
+    body.replace(_SIZED_IMAGE, lambda found: f"![{found['alt']}]")
+    body.replace(_BLOCK_ID, lambda found: f'<a id="^{found[1]}"></a>')
+    notes: list[str] = []
+    numbers = count(1)
+
+    def footnote(found: Found) -> str:
+        mark = f"[^inline-{next(numbers)}]"
+        notes.append(f"\n\n{mark}: {found['note']}")
+        return mark
+
+    body.replace(_FOOTNOTE, footnote)
+    body.replace(re.compile(r"\Z"), lambda _: "".join(notes), in_code=True)
+
+
+def _embed(found: Found) -> str:
+    name, label = found["target"].partition("#")[0].strip(), found["label"]
+    if not name.lower().endswith(IMAGES):
+        raise BadInput(
+            f"{cited(found[0])} embeds a file that is no image. Copy in what it holds, or link to it."
+        )
+    if size := _SIZE.search(label):
+        alt = escape(label[: size.start()])
+        # The span keeps a tag that stands alone from turning the lines below it into HTML.
+        return f'<span><img src="{quote(name)}" alt="{alt}" width="{size[1]}"></span>'
+    return f"![{label}]({quote(name)})"
+
+
+def _link(found: Found, address_of: Callable[[str], str | None]) -> str | None:
+    note, _, heading = found["target"].partition("#")
+    if not found["label"] and re.fullmatch(r"[\d\s,.-]+,[\d\s,.-]+|\s.*\s", found["target"]):
+        return None  # a matrix, or a test in a shell
+    label = found["label"] or " > ".join(filter(None, (note.rpartition("/")[2], heading.lstrip("^"))))
+    address = address_of(note.strip()) if note else f"#{quote(heading)}"
+    return f"[{label}]({address})" if address else label
