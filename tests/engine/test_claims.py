@@ -47,7 +47,7 @@ def test_a_worker_whose_claim_ran_out_does_not_start_its_call(world):
 def test_a_late_result_does_not_overwrite_a_newer_one(world, verdict):
     network = world.connect("mastodon")
     turns, slot, claim = claim_and_lose(world)
-    world.work("3m"), world.work("1m")
+    world.work(), world.work("3m"), world.work("1m")
     turns.take([Outcome(claim, "publish", verdict, "late", None)], None)
     assert (world.target(slot)["state"], world.target(slot)["url"]) == ("published", network.posts[0].url)
     assert "whose claim had run out" in world.log(slot)[-1]["message"]

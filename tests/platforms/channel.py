@@ -55,4 +55,4 @@ class Channel:
             await self.send(post)
 
     async def look_up(self, post):
-        return [found.id for found in await self.platform.look_up(self.connection, post)]
+        return [found.id for found in await drive.look_up(self.platform, self.connection, post)]

@@ -6,7 +6,9 @@ from PIL import Image
 
 from pressrun import platforms
 from pressrun.platforms.connection import Connection
+from pressrun.platforms.listing import Likeness, Listing, Sought
 from pressrun.platforms.post import Attachment, Post
+from pressrun.platforms.verdicts import Setback
 
 
 async def connect(http, channel):
@@ -33,6 +35,25 @@ async def prepare(platform, connection, post):
 async def send(platform, connection, post):
     await prepare(platform, connection, post)
     return await platform.publish(connection, post)
+
+
+async def look_up(platform, connection, post):
+    """The posts that agree with this one in all that the network shows."""
+    seen = await platform.look_up(connection, post)
+    if not isinstance(seen, Listing):
+        return seen
+    comments, has_media = platform.replies == "comment", bool(post.media)
+    sought = Sought.of(
+        post, platform.uploads(post), connection.options, comments=comments, has_media=has_media
+    )
+    recent = [
+        each for each in seen.posts if each.at >= post.earliest(seen.reply) and seen.published is not False
+    ]
+    found = [each for each in recent if sought.likeness(each) >= Likeness.ALL]
+    for outcome in [each.processing for each in found] or [seen.otherwise]:
+        if isinstance(outcome, Setback):
+            raise outcome
+    return [each.post for each in found] or list(filter(None, [seen.otherwise]))
 
 
 def picture(folder, alt="A cup", size=(800, 600), url=""):

@@ -6,6 +6,7 @@ from pressrun.platforms.facebook import PLATFORM
 from pressrun.platforms.post import Article
 from pressrun.platforms.verdicts import Rejected, Retry, Unknown, Wait
 from pressrun.sandbox import Fault
+from tests.platforms import drive
 from tests.platforms.channel import Channel
 
 
@@ -21,7 +22,7 @@ async def test_a_post_stored_behind_a_500_is_found_by_look_up(page):
         await page.send(post)
     assert caught.value.reply.status == 500
     [posted] = page.network.posts
-    [found] = await PLATFORM.look_up(page.connection, post)
+    [found] = await drive.look_up(PLATFORM, page.connection, post)
     assert (found.id, found.url) == (posted.id, posted.url)
 
 

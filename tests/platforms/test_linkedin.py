@@ -14,6 +14,7 @@ from pressrun.platforms.post import Article
 from pressrun.platforms.verdicts import CannotTell, Reconnect, Rejected, Retry, Unknown, Wait
 from pressrun.sandbox import Fault
 from pressrun.sandbox.networks.linkedin import read_little_text
+from tests.platforms import drive
 from tests.platforms.drive import connect, new_post, picture, prepare, send
 from tests.platforms.footage import prepare_patiently, video
 from tests.platforms.signing_in import sign_in
@@ -41,7 +42,7 @@ async def say(connection, text, **fields):
 
 
 async def found(connection, post):
-    return [published.id for published in await LINKEDIN.look_up(connection, post)]
+    return [published.id for published in await drive.look_up(LINKEDIN, connection, post)]
 
 
 async def test_reserved_characters_are_escaped_and_the_whole_text_arrives(network, page):
@@ -126,7 +127,7 @@ async def test_an_organizations_lost_replies_are_settled(network, page, fault):
         network.fail("publish", fault)
         with pytest.raises(Unknown):
             await send(LINKEDIN, page, post)
-        earlier = await LINKEDIN.look_up(page, post)
+        earlier = await drive.look_up(LINKEDIN, page, post)
         assert [each.id for each in earlier] == [network.posts[-1].id]
 
 

@@ -15,6 +15,7 @@ from pressrun.platforms.http import Http
 from pressrun.platforms.post import Attachment
 from pressrun.platforms.verdicts import Reconnect, Rejected, Retry, Unknown, Wait
 from pressrun.sandbox import Fault
+from tests.platforms import drive
 from tests.platforms.drive import connect, new_post, picture, prepare, send
 
 mastodon = platforms.get("mastodon")
@@ -37,7 +38,7 @@ async def post_text(connection, text, **fields):
 
 
 async def found(connection, post):
-    return [live.id for live in await mastodon.look_up(connection, post)]
+    return [live.id for live in await drive.look_up(mastodon, connection, post)]
 
 
 @pytest.mark.parametrize(
@@ -262,7 +263,7 @@ async def test_a_failed_look_up_is_never_absent(connection, network, fault, good
     await send(mastodon, connection, post)
     network.fail("look_up", *[None] * good_reads, fault)
     with pytest.raises(Unknown):
-        await mastodon.look_up(connection, post)
+        await drive.look_up(mastodon, connection, post)
 
 
 async def sign_in_until_the_code(http, network):

@@ -9,6 +9,7 @@ import pytest
 from pressrun import platforms
 from pressrun.core.errors import BadInput
 from pressrun.platforms.verdicts import Setback, Unknown
+from tests.platforms import drive
 from tests.platforms.blogs import new_article
 from tests.platforms.channel import Channel
 
@@ -93,7 +94,7 @@ async def test_a_live_post_is_found_or_the_look_up_fails(channel):
     post = await prepared(channel)
     live = await channel.send(post)
     if channel.platform.can_look_up(channel.connection.account):
-        results = await outcomes(channel.connection, lambda line: channel.platform.look_up(line, post))
+        results = await outcomes(channel.connection, lambda line: drive.look_up(channel.platform, line, post))
         assert crashes(results) == []
         missed = {path for path, found in results if [each.id for each in found] != [live.id]}
         assert missed <= {".data.message"}  # without it, a Facebook post is simply one with no words

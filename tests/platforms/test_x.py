@@ -13,6 +13,7 @@ from pressrun.platforms.verdicts import CannotTell, Reconnect, Rejected, Retry, 
 from pressrun.platforms.x import timeline
 from pressrun.sandbox import Fault
 from tests.media.samples import film, upload
+from tests.platforms import drive
 from tests.platforms.drive import connect, new_post, picture, prepare, send
 from tests.platforms.footage import prepare_patiently, video
 from tests.platforms.signing_in import sign_in
@@ -47,7 +48,7 @@ def answering(sandbox, line):
 
 
 async def found(line, post):
-    return [published.id for published in await X.look_up(line, post)]
+    return [published.id for published in await drive.look_up(X, line, post)]
 
 
 async def test_a_plain_post_takes_one_call(network, line):
@@ -335,10 +336,11 @@ async def test_pasted_credentials_that_cannot_work_are_refused(http, network, cr
         ),
     ],
 )
-async def test_a_post_is_found_though_x_does_not_give_its_link_back_as_sent(answering, sent, tweet):
+async def test_a_post_is_found_though_x_does_not_give_its_link_back_as_sent(answering, tmp_path, sent, tweet):
     tweet = {"id": "7", "text": "New https://t.co/Ab1", "created_at": "2027-03-01T09:00:00.000Z", **tweet}
     line = answering(200, {"data": [tweet], "meta": {"result_count": 1}})
-    assert await found(line, new_post(line, sent)) == ["7"]
+    media = [picture(tmp_path)] if "attachments" in tweet else []
+    assert await found(line, new_post(line, sent, media=media)) == ["7"]
     assert await found(line, new_post(line, "New words")) == []
 
 

@@ -4,16 +4,19 @@ Both are whole milliseconds, instants counted from 1970 in UTC. They are exact i
 databases, and adding one to the other is always elapsed time.
 """
 
+import os
 import re
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cached_property
 from typing import TypeAlias
 
 from pressrun.core.errors import BadInput
 
 Instant: TypeAlias = int
 Duration: TypeAlias = int
+Mark: TypeAlias = tuple[str, int]  # a reading of one process's steady time, and that process
 
 SECOND = 1000
 MINUTE = 60 * SECOND
@@ -35,6 +38,20 @@ class Clock:
     def now(self) -> Instant:
         return time.time_ns() // 1_000_000 + self.offset
 
+    def mark(self) -> Mark:
+        return self._name, self._steady()
+
+    def since(self, mark: Mark | None) -> Duration | None:
+        """The time that has surely passed, however the clock was set meanwhile. None for another's mark."""
+        return self._steady() - mark[1] if mark and mark[0] == self._name else None
+
+    @cached_property
+    def _name(self) -> str:
+        return os.urandom(8).hex()
+
+    def _steady(self) -> Duration:
+        return time.monotonic_ns() // 1_000_000
+
     def follow(self, read: Callable[[], Instant]) -> None:
         """Keep another clock's time. A slow reading is old, so only one outside its own span moves ours."""
         asked, reading, answered = self.now(), read(), self.now()
@@ -42,10 +59,11 @@ class Clock:
 
 
 class ManualClock(Clock):
-    """A clock that moves only when told to."""
+    """A clock that moves only when told to. `advance` lets time pass; setting `time` steps the clock."""
 
     def __init__(self, start: str = "2027-03-01T09:00:00Z") -> None:
         self.time = from_iso(start)
+        self._passed = 0
 
     def now(self) -> Instant:
         return self.time
@@ -55,6 +73,10 @@ class ManualClock(Clock):
 
     def advance(self, duration: Duration) -> None:
         self.time += duration
+        self._passed += max(duration, 0)
+
+    def _steady(self) -> Duration:
+        return self._passed
 
 
 def to_datetime(instant: Instant, zone: tzinfo = UTC) -> datetime:

@@ -2,20 +2,21 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from time import monotonic
 from typing import TypeVar
 
-from sqlalchemy import select
-
 from pressrun.app import App
+from pressrun.core.doubt import OF_ANOTHER_COPY, Doubt
 from pressrun.core.errors import Code, Unavailable
-from pressrun.core.time import HOUR, SECOND
+from pressrun.core.time import SECOND, Mark
 from pressrun.engine import posts, tokens
 from pressrun.engine.claims import Claim, needs_link_check
+from pressrun.engine.look_up import LookUp
 from pressrun.engine.outcomes import SEND_WITHIN, Absent, Checkpoint, ClaimLost, Outcome
 from pressrun.engine.redact import redact, redact_reply
 from pressrun.platforms.http import Http
+from pressrun.platforms.listing import Listing
 from pressrun.platforms.post import Post
 from pressrun.platforms.verdicts import (
     CannotTell,
@@ -28,8 +29,6 @@ from pressrun.platforms.verdicts import (
     Unknown,
     Wait,
 )
-from pressrun.store.bulk import among
-from pressrun.store.schema.publishing import channels, targets
 
 log = logging.getLogger(__name__)
 _T = TypeVar("_T")
@@ -49,7 +48,8 @@ class Attempt:
         self._secrets = [claim.credentials]
         self._step = "guards"
         self._refreshed = False
-        self._called = False  # a publishing call may have left
+        self._called: Mark | None = None  # when a publishing call may have left
+        self._learned: Doubt = {}
         self._sealed = claim.taken if claim.post else None
 
     async def run(self) -> Outcome | None:
@@ -73,7 +73,8 @@ class Attempt:
             message and redact(message, *self._secrets),
             redact_reply(verdict.reply, *self._secrets),
         )
-        return Outcome(self._claim, self._step, verdict, message, response)
+        learned: Doubt = {"mark": self._called} if self._called else self._learned
+        return Outcome(self._claim, self._step, verdict, message, response, learned)
 
     async def _all_steps(self) -> Published:
         claim = self._claim
@@ -121,12 +122,10 @@ class Attempt:
     async def _look_first(self) -> Published | None:
         """The post, if it is out. Returns None only where it may be sent again."""
         claim, target = self._claim, self._claim.target
-        doubt, began = target.doubt or {}, self._app.clock.now()
-        post = posts.bare(claim.slot, target, claim.channel)
+        doubt, look_up = target.doubt or {}, LookUp(self._app, claim)
         try:
-            candidates = await self._call("look_up", claim.channel.adapter.look_up, post)
-            if candidates and doubt.get("restored") and not (post.text or post.progress):
-                raise CannotTell("It has no words by which to tell it from the account's other posts")
+            if found := await look_up.judge(await self._ask(look_up.post)):
+                return found
         except (CannotTell, Rejected) as setback:
             # The person's answer stands until the next call leaves, through any wait or retry.
             answered = isinstance(setback, CannotTell) and doubt.get("answered")
@@ -136,38 +135,25 @@ class Attempt:
                 return None
             note, stale = "A person said to send it again", True
         else:
-            owned = await asyncio.to_thread(self._owned, post) if candidates else set()
-            if found := next((candidate for candidate in candidates if candidate.id not in owned), None):
-                return found
-            settled = began >= doubt["settles_at"]
-            if target.state == "verifying" or not settled:
-                raise Absent(settled)
-            note, stale = "Not on the network, so it is sent again", doubt.get("edited", False)
-        cleared = {"sent": doubt["sent"], "settles_at": 0, "answered": doubt.get("waived", False)}
-        progress = None if stale else target.progress
-        await self._save(
-            Checkpoint(claim, {"doubt": cleared, "progress": progress, "out": bool(target.parts)}, note)
-        )
-        target.progress = progress
+            if target.state == "verifying" or not look_up.settled:
+                raise Absent(look_up.settled)
+            note, stale = "Not on the network, so it is sent", doubt.get("edited", False)
+        finally:
+            self._learned = look_up.learned
+        left, progress = _after_absence(doubt | look_up.learned), None if stale else target.progress
+        fields = {"doubt": left, "progress": progress, "out": bool(target.parts)}
+        await self._save(Checkpoint(claim, fields if left else fields | {"first_attempt_at": None}, note))
+        target.doubt, target.progress = left, progress
         return None
 
-    def _owned(self, post: Post) -> set[str]:
-        """The account's recent posts that belong to a target, on any of its channels."""
-        channel = self._claim.channel
-        with self._app.database.read() as connection:
-            alike = select(channels.c.id, channels.c.account).where(channels.c.origin == channel.origin)
-            ids = [
-                id
-                for id, account in connection.execute(alike)
-                if account.get("id") == channel.account.get("id")
-            ]
-            recent = select(targets.c.parts).where(
-                among(targets.c.channel_id, ids),
-                targets.c.post_at > post.first_attempt_at - HOUR,
-                targets.c.out,
-            )
-            owned = {part["id"] for parts in connection.scalars(recent) for part in parts or ()}
-        return owned | {part.id for part in post.earlier}
+    async def _ask(self, post: Post) -> Listing | Sequence[Published]:
+        try:
+            return await self._call("look_up", self._claim.channel.adapter.look_up, post)
+        except (CannotTell, Rejected):
+            # Mere downtime is no reason to stop a post whose account turns out not to be readable.
+            if (self._claim.target.doubt or {}).get("downtime"):
+                return []
+            raise
 
     # The link, the preparation and the call.
 
@@ -203,7 +189,7 @@ class Attempt:
             if refusal.twin is None:
                 message = f"An earlier attempt may have gone out after all. {refusal.message}"
                 raise Rejected(Code.PUBLISH_INTERRUPTED, message, refusal.reply) from None
-            if refusal.twin.id in await asyncio.to_thread(self._owned, post):
+            if await asyncio.to_thread(LookUp(self._app, self._claim).is_owned, refusal.twin):
                 raise
             return refusal.twin
         except Setback as setback:
@@ -221,4 +207,15 @@ class Attempt:
             asked = monotonic()
             await self._save(Checkpoint(self._claim, {}, seal=True))
             self._sealed = asked
-        self._called = True
+        self._called = self._app.clock.mark()
+
+
+def _after_absence(doubt: Doubt) -> Doubt | None:
+    """What remains of a doubt when the post is about to be sent."""
+    if any(name in doubt for name in OF_ANOTHER_COPY):
+        return None
+    # A call of ours has left before, so later sends look first as well, in case its post shows after all.
+    left: Doubt = {"sent": doubt["sent"], "settles_at": 0, "answered": doubt.get("waived", False)}
+    if "since" in doubt:
+        left |= {"since": doubt["since"], "rough": doubt["rough"]}
+    return left

@@ -1,9 +1,10 @@
 """The moves of slots and targets, with all that follows from them, for people and workers alike."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Unpack
 
 from pressrun.core import timing
+from pressrun.core.doubt import OF_ANOTHER_COPY, Doubt
 from pressrun.core.errors import ADVICE, Code, Conflict
 from pressrun.core.jsontypes import Json
 from pressrun.core.machines import APPROVED, IN_FLIGHT
@@ -37,17 +38,18 @@ def refuse_in_flight(targets: Iterable[Target]) -> None:
         raise Conflict("A post is being sent or looked up right now. Try again shortly.", "IN_FLIGHT")
 
 
-def doubted(target: Target, **facts: Any) -> Json:
+def doubted(target: Target, **facts: Unpack[Doubt]) -> Doubt:
     """The target's doubt, with its present text among those that may have gone out."""
     doubt = target.doubt or {"sent": [], "settles_at": 0}
     sent = list(dict.fromkeys([*doubt["sent"], target.part_text]))
-    return doubt | {"sent": sent, "answered": False} | facts
+    return {**doubt, "sent": sent, "answered": False, **facts}
 
 
 def next_part(target: Target) -> Json:
-    """The fields with which a thread goes on. If this part went out after a backup, the next may have too."""
-    if target.doubt and target.doubt.get("restored"):
-        return {"doubt": {"sent": [], "settles_at": 0, "restored": True}, "progress": None} | NO_SETBACKS
+    """The fields with which a thread goes on. If another copy sent this part, it may have sent the next."""
+    of_copy = {name: value for name, value in (target.doubt or {}).items() if name in OF_ANOTHER_COPY}
+    if of_copy:
+        return {"doubt": {"sent": [], "settles_at": 0, **of_copy}, "progress": None} | NO_SETBACKS
     return {"doubt": None, "progress": None, "first_attempt_at": None} | NO_SETBACKS
 
 

@@ -1,7 +1,8 @@
 """Recording what an attempt reports: its checkpoints on the way, and its verdict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from pressrun.core.doubt import Doubt
 from pressrun.core.errors import Code
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import DAY, MINUTE, SECOND, Instant, format_duration
@@ -56,6 +57,7 @@ class Outcome:
     verdict: Published | Setback
     message: str  # this and the response are free of secrets
     response: str | None
+    learned: Doubt = field(default_factory=Doubt)  # for the target's doubt, if it has one or now gets one
 
 
 def record_checkpoint(life: Lifecycle, target: Target, checkpoint: Checkpoint) -> None:
@@ -84,9 +86,12 @@ def record(life: Lifecycle, target: Target, outcome: Outcome) -> None:
             outcome.message,
             max(target.publish_started_at + channel.rules.timeout, life.change.now),
         )
+        life.change.edit(target, doubt=doubted(target, **outcome.learned))
         if verdict.until:
             life.change.edit(channel, held_until=min(verdict.until, life.change.now + LONGEST_WAIT))
         return
+    if target.doubt and outcome.step == "look_up":
+        life.change.edit(target, doubt=target.doubt | outcome.learned)
     may_be_out = isinstance(verdict, Rejected) and verdict.code == Code.PUBLISH_INTERRUPTED
     if target.publish_started_at and not may_be_out:  # sealed, but surely not out
         life.change.edit(target, out=bool(target.parts))
@@ -124,10 +129,14 @@ def record_late(life: Lifecycle, target: Target, outcome: Outcome) -> None:
 def doubt(life: Lifecycle, target: Target, channel: Channel, why: str, call_ends: Instant) -> None:
     """The call may have gone out. Look before anything else."""
     now, settles_at = life.change.now, call_ends + channel.rules.settle
+    call = doubted(
+        target, settles_at=settles_at, looks=0, called_at=target.publish_started_at or now, mark=None
+    )
+    call.pop("window", None)
     life.change.move(
         target,
         "verifying",
-        doubt=doubted(target, settles_at=settles_at, looks=0),
+        doubt=call,
         error=why,
         due_at=now,
         post_at=target.post_at if target.parts else now,
@@ -163,7 +172,7 @@ def _land(life: Lifecycle, target: Target, outcome: Outcome, post: Published) ->
     if len(parts) > len(target.replies or ()):
         if not target.out:
             change.edit(target, out=True)
-        if target.parent and target.doubt and outcome.step == "publish":
+        if target.parent and outcome.step == "publish":
             _clear_children(life, target)
         life.published(target, parts[0]["url"], "", **landed, **UNCLAIMED)
         return
@@ -180,14 +189,15 @@ def _land(life: Lifecycle, target: Target, outcome: Outcome, post: Published) ->
 def _clear_children(life: Lifecycle, parent: Target) -> None:
     """The article goes live only now, so posts restored from a backup cannot have followed it already."""
     for child in life.change.family(parent.slot_id)[1:]:
-        channel = life.change.get(Channel, child.channel_id)
-        if child.doubt and not channel.adapter.can_look_up(channel.account):
-            life.change.edit(child, doubt=None, first_attempt_at=None)
+        if child.doubt and not child.out:
+            channel = life.change.get(Channel, child.channel_id)
+            if not channel.adapter.can_look_up(channel.account):
+                life.change.edit(child, doubt=None, first_attempt_at=None)
 
 
 def _looked(life: Lifecycle, target: Target, channel: Channel, outcome: Outcome) -> None:
     """The look-up did not find the post, could not tell, or failed."""
-    change, verdict = life.change, outcome.verdict
+    change, verdict, settles_at = life.change, outcome.verdict, (target.doubt or {}).get("settles_at", 0)
     change.journal.log("verify", target, outcome.message, outcome.step, None, outcome.response)
     if isinstance(verdict, Rejected) and verdict.code == Code.REMOTE_CHANGED:
         _reject(life, target, outcome, verdict.code)
@@ -202,7 +212,7 @@ def _looked(life: Lifecycle, target: Target, channel: Channel, outcome: Outcome)
             resume(life, target, min(target.planned_at or change.now, change.now), "not sent yet", error=None)
         else:
             _retry(life, target, channel, outcome, target.error)
-    elif target.state == "verifying" and change.now > (target.deadline or 0):
+    elif target.state == "verifying" and change.now > max(target.deadline or 0, settles_at + MINUTE):
         miss(life, target)
     else:
         # Looks come at growing intervals, since some networks charge for each.
@@ -210,7 +220,7 @@ def _looked(life: Lifecycle, target: Target, channel: Channel, outcome: Outcome)
         change.edit(target, doubt=target.doubt and target.doubt | {"looks": looks})
         at = change.now + min(2 ** min(looks, 10) * SECOND, 10 * MINUTE)
         if isinstance(verdict, Absent):
-            at = min(at, (target.doubt or {})["settles_at"])
+            at = min(at, max(settles_at, change.now))
         elif isinstance(verdict, Wait):
             at = _honour(life, target, channel, outcome, verdict)
         if target.state == "verifying":

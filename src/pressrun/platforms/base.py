@@ -8,6 +8,7 @@ from pressrun.core.errors import BadInput
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import MINUTE, Duration
 from pressrun.platforms.connection import Connection
+from pressrun.platforms.listing import Listing
 from pressrun.platforms.post import Article, Post
 from pressrun.platforms.verdicts import CannotTell, Progress, Published, Reconnect
 
@@ -149,6 +150,10 @@ class Platform:
     def can_look_up(self, account: Json) -> bool:
         return False
 
+    def uploads(self, post: Post) -> Sequence[str]:
+        """The ids of the files that `prepare` has uploaded, by which a look-up can know the post."""
+        return list(post.progress.get("media", ()))
+
     def can_refresh(self, credentials: Json) -> bool:
         return False
 
@@ -174,6 +179,9 @@ class Platform:
         """Make the one call that publishes. Once it may have left, raise nothing but Unknown."""
         raise BadInput(f"{self.label} has no API to post through.")
 
-    async def look_up(self, connection: Connection, post: Post) -> Sequence[Published]:
-        """Every live post that could be this one, oldest first. Empty means absent, never "failed to see"."""
+    async def look_up(self, connection: Connection, post: Post) -> Sequence[Published] | Listing:
+        """Where the network can be asked by a key, the post or nothing. Otherwise the account's recent posts.
+
+        Nothing, or an empty listing, means absent, and never "failed to see".
+        """
         raise CannotTell(f"{self.label} has no way to ask whether a post arrived.")

@@ -12,6 +12,7 @@ from pressrun.core.jsontypes import Json
 from pressrun.core.time import HOUR
 from pressrun.platforms.base import Account, Choice, Field, Grant, ImageRules, MediaRules, SignIn
 from pressrun.platforms.connection import Connection
+from pressrun.platforms.listing import Listed, Listing
 from pressrun.platforms.meta.errors import error_of, setback
 from pressrun.platforms.meta.graph import EXPIRES_AT, PATIENCE, Graph, expect, node, poll, version_option
 from pressrun.platforms.meta.sign_in import dialog
@@ -97,6 +98,9 @@ class Facebook(Graph):
             expect(await self.get(connection, node(page, "published_posts"), fields="id", limit=1), "data")
         return Account(page, name, facts, credentials)
 
+    def uploads(self, post: Post) -> Sequence[str]:
+        return list(post.progress.get("photos", ()))
+
     def ready(self, post: Post) -> bool:
         staged = len(post.progress.get("photos", ()))
         return bool(post.earlier) or "processed" in post.progress or staged == len(post.media)
@@ -147,9 +151,9 @@ class Facebook(Graph):
         reply = await self.send(connection, feed, form, params={"fields": "id,permalink_url"})
         return Published(str(expect(reply, "id")), _absolute(reply.json().get("permalink_url")), reply)
 
-    async def find(self, connection: Connection, post: Post) -> Sequence[Published]:
+    async def find(self, connection: Connection, post: Post) -> Sequence[Published] | Listing:
         if post.earlier:
-            return await self.find_comment(connection, post, "message")
+            return await self.comments(connection, post, "message")
         if video := post.progress.get("video"):
             reply = await self.get(connection, node(video), fields="published,permalink_url")
             live = reply.json().get("published")
@@ -158,22 +162,24 @@ class Facebook(Graph):
             return [Published(video, _absolute(reply.json().get("permalink_url")), reply)] if live else []
 
         path, fields = node(connection.account["id"], "published_posts"), "permalink_url,attachments"
-        found = await self.matches(connection, post, path, "message", fields, ordered=True)
-        # With no words to go by, only our own photo tells the post from any other picture.
-        photo = post.progress.get("photos", [""])[0]
-        return [
-            Published(_id_of(item), _absolute(item.get("permalink_url")))
-            for item in found
-            if item.get("message") or photo in str(item.get("attachments"))
-        ]
+        return await self.recent(connection, post, path, "message", fields, _describe)
 
 
-def _id_of(item: Json) -> str:
-    """A video goes by its own id, as when it was published, so that no other target adopts its post."""
-    for attachment in (item.get("attachments") or {}).get("data") or ():
-        if str(attachment.get("type")).startswith("video"):
-            return str(attachment.get("target", item).get("id", item["id"]))
-    return str(item["id"])
+def _describe(item: Json, entry: Listed) -> Listed:
+    attached = (item.get("attachments") or {}).get("data") or ()
+    files = [part for each in attached for part in (each.get("subattachments") or {}).get("data") or [each]]
+    ids = {
+        kind: [str(each["target"]["id"]) for each in files if _is_a(each, kind)]
+        for kind in ("photo", "video")
+    }
+    # A video goes by its own id, as when it was published, so that no other target adopts its post.
+    post = Published(next(iter(ids["video"]), entry.post.id), _absolute(item.get("permalink_url")))
+    has_media = any(str(each.get("type")).startswith(("photo", "video", "album")) for each in attached)
+    return replace(entry, post=post, uploads=frozenset(ids["photo"] + ids["video"]), has_media=has_media)
+
+
+def _is_a(attachment: Json, kind: str) -> bool:
+    return str(attachment.get("type")).startswith(kind) and "id" in (attachment.get("target") or {})
 
 
 def _first_link(text: str) -> str:

@@ -1,13 +1,13 @@
 """Instagram professional accounts, through Instagram Login."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 from pressrun.core.errors import Code
 from pressrun.core.jsontypes import Json
 from pressrun.platforms.base import Account, Field, ImageRules, MediaRules
 from pressrun.platforms.connection import Connection
+from pressrun.platforms.listing import Listing
 from pressrun.platforms.meta.containers import Containers
 from pressrun.platforms.meta.errors import REBUILD
 from pressrun.platforms.meta.graph import EXPIRES_AT, expect, node, version_option
@@ -94,14 +94,14 @@ class Instagram(Containers):
             return replace(published, warning="Instagram may ignore hashtags after the fifth.")
         return published
 
-    async def find(self, connection: Connection, post: Post) -> Sequence[Published]:
+    async def find(self, connection: Connection, post: Post) -> Listing:
         if post.earlier:
-            return await self.find_comment(connection, post, "text")
+            return await self.comments(connection, post, "text")
         return await super().find(connection, post)
 
-    async def listed(self, connection: Connection, post: Post) -> list[Json]:
+    async def listed(self, connection: Connection, post: Post) -> Listing:
         path = self.path(connection, "media")
-        return await self.matches(connection, post, path, "caption", "permalink", ordered=True)
+        return await self.recent(connection, post, path, "caption", "permalink", lambda _, entry: entry)
 
 
 PLATFORM = Instagram()

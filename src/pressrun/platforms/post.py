@@ -7,7 +7,8 @@ from html import escape
 from pathlib import Path
 
 from pressrun.core.jsontypes import Json
-from pressrun.core.time import Instant
+from pressrun.core.time import Duration, Instant
+from pressrun.platforms.reply import Reply
 from pressrun.platforms.verdicts import Published
 
 
@@ -81,3 +82,13 @@ class Post:
     # For a look-up: every text that was ever sent for this part, and when the first could have left.
     sent: Sequence[str] = ()
     first_attempt_at: Instant = 0
+    since: Instant | None = None  # the same moment by the network's clock, once a look-up has learned it
+    slack: Duration = 0  # how much earlier still the post might be stamped, if a clock was wrong
+
+    def earliest(self, reply: Reply) -> Instant:
+        """The earliest time that the network should have stamped on this post."""
+        return self.since or reply.earliest(self.first_attempt_at)
+
+    def listed_from(self, reply: Reply) -> Instant:
+        """How far back a look-up has to list the account's posts, by the network's clock."""
+        return self.earliest(reply) - self.slack

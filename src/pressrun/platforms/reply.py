@@ -63,12 +63,16 @@ class Reply:
         date = _http_date(self.headers.get("Date", ""))
         return 0 if date is None else date - self.at
 
+    def network_time(self, instant: Instant) -> Instant:
+        """What the network's clock showed at `instant` of ours, if neither has been stepped since."""
+        return instant + self._ahead()
+
     def earliest(self, instant: Instant) -> Instant:
         """The earliest time the network could have stamped on what we sent at `instant`.
 
         Its clock may differ from ours, and it may drop the fraction of a second.
         """
-        return instant + self._ahead() - SECOND
+        return self.network_time(instant) - SECOND
 
     def retry_at(self) -> Instant | None:
         """`Retry-After` by our clock, whether it is seconds or a date."""

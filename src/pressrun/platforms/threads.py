@@ -1,6 +1,7 @@
 """Threads."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import regex
 
@@ -8,6 +9,7 @@ from pressrun.core.jsontypes import Json
 from pressrun.core.time import HOUR
 from pressrun.platforms.base import Account, Field, ImageRules, MediaRules
 from pressrun.platforms.connection import Connection
+from pressrun.platforms.listing import Listed, Listing
 from pressrun.platforms.meta.containers import Containers
 from pressrun.platforms.meta.graph import EXPIRES_AT, expect, version_option
 from pressrun.platforms.meta.sign_in import ProfileSignIn
@@ -109,12 +111,14 @@ class Threads(Containers):
             return bool(quota[f"{kind}quota_usage"] >= quota[f"{kind}config"]["quota_total"])
         return False
 
-    async def listed(self, connection: Connection, post: Post) -> list[Json]:
-        if not post.earlier:
-            return await self.matches(connection, post, "/me/threads", "text", "permalink", ordered=True)
-        fields, parent = "permalink,replied_to", post.earlier[-1].id
-        replies = await self.matches(connection, post, "/me/replies", "text", fields, ordered=True)
-        return [item for item in replies if str((item.get("replied_to") or {}).get("id")) == parent]
+    async def listed(self, connection: Connection, post: Post) -> Listing:
+        path, more = ("/me/replies", "replied_to") if post.earlier else ("/me/threads", "media_type")
+        return await self.recent(connection, post, path, "text", f"permalink,{more}", _describe)
+
+
+def _describe(item: Json, entry: Listed) -> Listed:
+    kind, parent = item.get("media_type"), (item.get("replied_to") or {}).get("id")
+    return replace(entry, parent=str(parent or ""), has_media=kind != "TEXT_POST" if kind else None)
 
 
 PLATFORM = Threads()

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Select, Table, select
 
 from pressrun import platforms
+from pressrun.core.doubt import Doubt
 from pressrun.core.jsontypes import Json
 from pressrun.core.machines import State, Status
 from pressrun.core.rules import Rules, parse_rules
@@ -119,10 +120,7 @@ class Target:
     out: bool = False  # it is, or may be, on the network
     publish_started_at: Instant | None = None  # the sentinel
     first_attempt_at: Instant | None = None
-    # Set once the current part may have gone out, after which every send looks first. It has `sent`
-    # (texts) and `settles_at`, and may have `looks`, `edited`, `waived` (a person said to send it again),
-    # `answered` (that was acted on) and `restored` (it comes from a backup, and no attempt is behind it).
-    doubt: Json | None = None
+    doubt: Doubt | None = None
     progress: Json | None = None  # the adapter's, for the current part
     parts: list[Json] | None = None  # the live ones: id, url, extra
     published_at: Instant | None = None

@@ -8,6 +8,7 @@ from pressrun.platforms.base import Account, Field, ImageRules, MediaRules, Plat
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.linkedin import api, auth, feed, little_text, uploads
 from pressrun.platforms.linkedin.content import content_of
+from pressrun.platforms.listing import Listing
 from pressrun.platforms.post import Post
 from pressrun.platforms.text import link, utf16_units
 from pressrun.platforms.verdicts import CannotTell, Progress, Published, Rejected, Retry
@@ -93,11 +94,11 @@ class LinkedIn(Platform):
             raise api.setback(reply)
         return Published(urn, api.permalink(urn), reply)
 
-    async def look_up(self, connection: Connection, post: Post) -> list[Published]:
+    async def look_up(self, connection: Connection, post: Post) -> Listing:
         if not self.can_look_up(connection.account):
             raise CannotTell("LinkedIn does not let an app list a member's posts.")
         try:
-            return await (feed.find_comment if post.earlier else feed.find_post)(connection, post)
+            return await (feed.comments if post.earlier else feed.posts)(connection, post)
         except Rejected as refusal:
             if refusal.reply and refusal.reply.status == 403:
                 message = f"This token may not read the organization's feed. {refusal.message}"

@@ -76,16 +76,15 @@ async def call(connection: Connection, method: str, path: str, **request: Any) -
     return reply
 
 
-async def elements(connection: Connection, path: str, **params: str) -> AsyncIterator[tuple[Json, Reply]]:
-    """Every item of a list, with the reply it came in."""
+async def pages(connection: Connection, path: str, **params: str) -> AsyncIterator[tuple[list[Json], Reply]]:
+    """Each page of a list, with the reply it came in."""
     for start in range(0, _MOST_LISTED, _PAGE):
         reply = await call(connection, "GET", path, params={**params, "start": start, "count": _PAGE})
         body = reply.json()
         listed = body.get("elements")
         if not isinstance(listed, list) or not all(isinstance(element, dict) for element in listed):
             raise setback(reply)
-        for element in listed:
-            yield element, reply
+        yield listed, reply
         with reply.reading():  # a short page is not the end
             if not any(link.get("rel") == "next" for link in (body.get("paging") or {}).get("links") or ()):
                 return

@@ -115,8 +115,8 @@ async def _organization(connection: Connection) -> Account:
 async def _organizations(connection: Connection) -> list[str]:
     ids: dict[str, None] = {}
     with _needing("rw_organization_admin"):
-        roles = api.elements(connection, "/rest/organizationAcls", q="roleAssignee", state="APPROVED")
-        async for role, _ in roles:
+        pages = api.pages(connection, "/rest/organizationAcls", q="roleAssignee", state="APPROVED")
+        for role in [role async for roles, _ in pages for role in roles]:
             named = _ORGANIZATION.fullmatch(str(role.get("organization") or role.get("organizationTarget")))
             if named and role.get("role") in _POSTING_ROLES:
                 ids[named[1]] = None

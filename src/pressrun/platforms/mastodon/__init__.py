@@ -7,8 +7,9 @@ from pressrun.core.jsontypes import Json
 from pressrun.core.time import HOUR, SECOND
 from pressrun.platforms.base import Account, Field, ImageRules, MediaRules, Platform
 from pressrun.platforms.connection import Connection
+from pressrun.platforms.listing import Listing
 from pressrun.platforms.mastodon import api
-from pressrun.platforms.mastodon.look_up import find
+from pressrun.platforms.mastodon.look_up import recent
 from pressrun.platforms.mastodon.sign_in import SCOPES, MastodonSignIn
 from pressrun.platforms.mastodon.text import length
 from pressrun.platforms.post import Attachment, Post
@@ -111,8 +112,8 @@ class Mastodon(Platform):
             raise _not_published(reply, post)
         return api.published(status, reply)
 
-    async def look_up(self, connection: Connection, post: Post) -> list[Published]:
-        return await find(connection, post)
+    async def look_up(self, connection: Connection, post: Post) -> Listing:
+        return await recent(connection, post)
 
 
 def _not_connected(connection: Connection, reply: Reply) -> BadInput | Setback:

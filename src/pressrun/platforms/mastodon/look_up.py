@@ -1,47 +1,42 @@
-"""Finding a post among the account's own, since not every server honours an idempotency key."""
+"""Listing the account's posts for a look-up, since not every server honours an idempotency key."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import Instant, from_iso
 from pressrun.platforms.connection import Connection
+from pressrun.platforms.listing import Listed, Listing
 from pressrun.platforms.mastodon import api, text
 from pressrun.platforms.post import Post
 from pressrun.platforms.reply import Reply, word
 from pressrun.platforms.text import fold
-from pressrun.platforms.verdicts import CannotTell, Published
+from pressrun.platforms.verdicts import CannotTell
 
 PAGE = 40
 _WORD = re.compile(r"[^\W_]+")
 
 
-async def find(connection: Connection, post: Post) -> list[Published]:
-    parent = post.earlier[-1].id if post.earlier else ""
-    found: list[Published] = []
+async def recent(connection: Connection, post: Post) -> Listing:
+    listed: list[Listed] = []
     seen: set[str] = set()
-    cursor: Json = {}
+    path = ("v1", "accounts", connection.account["id"], "statuses")
+    first = reply = await api.get(connection, *path, exclude_reblogs="true", limit=PAGE)
     while True:
-        path = ("v1", "accounts", connection.account["id"], "statuses")
-        reply = await api.get(connection, *path, exclude_reblogs="true", limit=PAGE, **cursor)
-        page, earliest = _statuses(reply), reply.earliest(post.first_attempt_at)
+        page, start = _statuses(reply), post.listed_from(reply)
         unseen = [(created, status) for created, status in page if status["id"] not in seen]
         for created, status in unseen:
             seen.add(status["id"])
-            if (
-                created < earliest
-                or status.get("reblog")
-                or str(status.get("in_reply_to_id") or "") != parent
-                or (not any(post.sent) and _has_other_media(status, post))
-            ):
-                continue
-            if await _says(connection, status, post.sent):
-                found.append(api.published(status, reply))
-        if not unseen and len(page) >= PAGE and not found:
-            raise CannotTell("The server does not list the account's posts far enough back.", reply)
-        if not unseen or page[-1][0] < earliest:
-            return found[::-1]
-        cursor = {"max_id": page[-1][1]["id"]}
+            if created >= start and not status.get("reblog"):
+                says = await _says(connection, status, post.sent)
+                with reply.reading():
+                    listed.append(_listed(status, created, says, reply))
+        if not unseen and len(page) >= PAGE:
+            beyond = CannotTell("The server does not list the account's posts far enough back.", reply)
+            return Listing(listed[::-1], first, otherwise=beyond)
+        if not unseen or page[-1][0] < start:
+            return Listing(listed[::-1], first)
+        reply = await api.get(connection, *path, exclude_reblogs="true", limit=PAGE, max_id=page[-1][1]["id"])
 
 
 def _statuses(reply: Reply) -> list[tuple[Instant, Json]]:
@@ -52,30 +47,39 @@ def _statuses(reply: Reply) -> list[tuple[Instant, Json]]:
         return [(from_iso(status["created_at"]), status | {"id": word(status["id"])}) for status in listed]
 
 
-def _has_other_media(status: Json, post: Post) -> bool:
-    """Mastodon shows an upload under its number. Other servers rename it, and then the ids say nothing."""
-    ours = set(post.progress.get("media", ()))
-    shown = {str(media.get("id")) for media in status.get("media_attachments") or ()}
-    return bool(ours) and all(id.isdecimal() for id in ours | shown) and ours.isdisjoint(shown)
+def _listed(status: Json, created: Instant, says: Callable[[str], bool], reply: Reply) -> Listed:
+    media = [str(each.get("id")) for each in status.get("media_attachments") or ()]
+    return Listed(
+        api.published(status, reply),
+        created,
+        says,
+        parent=str(status.get("in_reply_to_id") or ""),
+        # Mastodon shows an upload under its number. Other servers rename it, and then the ids say nothing.
+        uploads=frozenset(id for id in media if id.isdecimal()),
+        has_media=bool(media),
+        options={"visibility": status["visibility"]} if status.get("visibility") else {},
+    )
 
 
-async def _says(connection: Connection, status: Json, sent: Sequence[str]) -> bool:
-    """Whether the status was written with one of these texts."""
+async def _says(connection: Connection, status: Json, sent: Sequence[str]) -> Callable[[str], bool]:
+    """A test of whether the status was written with a given text."""
     html = await _first_version(connection, status) if status.get("edited_at") else status.get("content")
-    displayed = text.from_html(html or "")
-    if any(displayed == text.shown(version) for version in sent):
-        return True
+    displayed, source, no_source = text.from_html(html or ""), status.get("text"), False
+
+    def says(version: str) -> bool:
+        shown = text.shown(version)
+        if no_source:
+            return _words(displayed) == _words(shown)
+        return displayed == shown or (bool(source) and fold(str(source)) == fold(version))
+
     # Some servers read Markdown. They either list the source or give it on request, which is worth
     # one of the account's limited calls only where every displayed word is one of ours.
-    source = status.get("text")
-    if not source and any(_words(displayed) <= _words(version) for version in sent):
+    if not source and not any(map(says, sent)) and any(_words(displayed) <= _words(each) for each in sent):
         reply = await api.get(connection, "v1", "statuses", status["id"], "source")
-        if reply.status == 404:
-            return any(_words(displayed) == _words(text.shown(version)) for version in sent)
-        source = reply.json().get("text")
-        if not reply.ok or source is None:
+        source, no_source = reply.json().get("text"), reply.status == 404
+        if not no_source and (not reply.ok or source is None):
             raise api.setback(reply)
-    return bool(source) and any(fold(str(source)) == fold(version) for version in sent)
+    return says
 
 
 async def _first_version(connection: Connection, status: Json) -> str:

@@ -4,12 +4,12 @@ The container's id is stored first, so it serves as the idempotency key that the
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 
 from pressrun.core.errors import Code
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import DAY, HOUR, SECOND, to_iso
 from pressrun.platforms.connection import Connection
+from pressrun.platforms.listing import Listing
 from pressrun.platforms.meta.errors import NOT_READY, error_of
 from pressrun.platforms.meta.graph import PATIENCE, Graph, expect, node, poll
 from pressrun.platforms.post import Attachment, Post
@@ -51,8 +51,8 @@ class Containers(Graph, ABC):
         """Whether a container that failed for this reason might succeed if made again."""
 
     @abstractmethod
-    async def listed(self, connection: Connection, post: Post) -> list[Json]:
-        """The account's live posts that match."""
+    async def listed(self, connection: Connection, post: Post) -> Listing:
+        """The account's recent posts."""
 
     def path(self, connection: Connection, edge: str) -> str:
         return node(connection.account["id"], edge)
@@ -149,20 +149,19 @@ class Containers(Graph, ABC):
             return Retry(refusal.message, reply, start_over=True)
         return Unknown(refusal.message, reply) if status in (None, "IN_PROGRESS") else refusal
 
-    async def find(self, connection: Connection, post: Post) -> Sequence[Published]:
-        container = post.progress.get("container")
-        status, reply = await self._status(connection, container) if container else (None, None)
-        # With no words to go by, the list cannot overrule a container that says it is unpublished.
-        unpublished = not any(post.sent) and status in ("FINISHED", "ERROR", "EXPIRED")
-        if not unpublished and (found := await self.listed(connection, post)):
-            return [Published(str(item["id"]), item.get("permalink")) for item in found]
-        if reply is None:
-            return []
+    async def find(self, connection: Connection, post: Post) -> Listing:
+        if not (container := post.progress.get("container")):
+            return await self.listed(connection, post)
+        status, reply = await self._status(connection, container)
+        listing = await self.listed(connection, post)
+        if status in ("PUBLISHED", "FINISHED", "ERROR", "EXPIRED"):
+            listing.published = status == "PUBLISHED"
         if status == "PUBLISHED" and reply.at >= post.first_attempt_at + PATIENCE:
             warning = f"{self.label} says the post is published but does not list it, so its link is unknown."
-            return [Published(str(container), reply=reply, warning=warning)]
-        if status in ("PUBLISHED", "IN_PROGRESS"):
-            raise poll(f"{self.label} has the post but does not list it yet", reply, post.first_attempt_at)
-        if status is None and reply.at < post.progress["made_at"] + LIFETIME:
-            raise Retry(f"{self.label} would not say what became of the post", reply)
-        return []
+            listing.otherwise = Published(str(container), reply=reply, warning=warning)
+        elif status in ("PUBLISHED", "IN_PROGRESS"):
+            message = f"{self.label} has the post but does not list it yet"
+            listing.otherwise = poll(message, reply, post.first_attempt_at)
+        elif status is None and reply.at < post.progress["made_at"] + LIFETIME:
+            listing.otherwise = Retry(f"{self.label} would not say what became of the post", reply)
+        return listing

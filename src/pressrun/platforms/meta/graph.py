@@ -1,8 +1,9 @@
 """Calls, lists, scopes and look-ups on Meta's Graph APIs."""
 
 import re
-from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
@@ -11,6 +12,7 @@ from pressrun.core.jsontypes import Json
 from pressrun.core.time import HOUR, MINUTE, SECOND, Instant, from_iso, to_iso
 from pressrun.platforms.base import Field, Platform
 from pressrun.platforms.connection import Connection
+from pressrun.platforms.listing import Listed, Listing
 from pressrun.platforms.meta.errors import setback
 from pressrun.platforms.post import Post
 from pressrun.platforms.reply import Reply
@@ -113,8 +115,7 @@ class Graph(Platform):
             items = expect(reply, "data")
             if not isinstance(items, list) or not all(isinstance(i, dict) and i.get("id") for i in items):
                 raise setback(reply)
-            if items:
-                yield items, reply
+            yield items, reply
             with reply.reading():
                 paging = reply.json().get("paging") or {}
                 after = (paging.get("cursors") or {}).get("after")
@@ -146,50 +147,69 @@ class Graph(Platform):
             credentials["expires_at"] = to_iso(ends)
         return {"scopes": scopes}, credentials
 
-    async def look_up(self, connection: Connection, post: Post) -> Sequence[Published]:
+    async def look_up(self, connection: Connection, post: Post) -> Sequence[Published] | Listing:
         try:
             return await self.find(connection, post)
         except Rejected as refusal:  # a refused read does not mean that nothing was posted
             kind = CannotTell if refusal.code is Code.PERMISSION_DENIED else Retry
             raise kind(refusal.message, refusal.reply) from None
 
-    async def find(self, connection: Connection, post: Post) -> Sequence[Published]:
+    async def find(self, connection: Connection, post: Post) -> Sequence[Published] | Listing:
         return await super().look_up(connection, post)
 
     def comparable(self, text: str) -> str:
         return fold(text)
 
-    async def matches(
-        self, connection: Connection, post: Post, path: str, text_field: str, fields: str, *, ordered: bool
-    ) -> list[Json]:
-        """Entries with the post's words since its first attempt, oldest first. `ordered`: newest first."""
-        sent = {self.comparable(text) for text in post.sent}
-        found: list[tuple[Instant, Json]] = []
+    async def recent(
+        self,
+        connection: Connection,
+        post: Post,
+        path: str,
+        text_field: str,
+        fields: str,
+        describe: Callable[[Json, Listed], Listed | None],
+        *,
+        ordered: bool = True,
+    ) -> Listing:
+        """A list's entries, as `describe` completes them or leaves them out. `ordered`: newest first."""
+        listed: list[Listed] = []
+        replies = []
         async for items, reply in self.pages(connection, path, f"id,{text_field},{self.time_field},{fields}"):
-            earliest = reply.earliest(post.first_attempt_at)
+            replies.append(reply)
             with reply.reading():
-                stamped = [(from_iso(item[self.time_field]), item) for item in items]
-            found += [
-                (at, item)
-                for at, item in stamped
-                if at >= earliest and self.comparable(item.get(text_field) or "") in sent
-            ]
+                entries = [(item, self._entry(item, text_field)) for item in items]
+                listed += filter(None, (describe(item, entry) for item, entry in entries))
             # Judged by the page's last entry, because a pinned post may lead it.
-            if ordered and stamped[-1][0] < earliest:
+            if ordered and entries and entries[-1][1].at < post.listed_from(reply):
                 break
-        found.reverse()  # settles the order of those stamped in the same second
-        return [item for _, item in sorted(found, key=lambda pair: pair[0])]
+        listed.reverse()  # settles the order of those stamped in the same second
+        return Listing(sorted(listed, key=lambda entry: entry.at), replies[0])
+
+    def _entry(self, item: Json, text_field: str) -> Listed:
+        words, post = (
+            self.comparable(item.get(text_field) or ""),
+            Published(str(item["id"]), item.get("permalink")),
+        )
+        return Listed(post, from_iso(item[self.time_field]), lambda sent: self.comparable(sent) == words)
 
     async def comment(self, connection: Connection, post: Post) -> Published:
         reply = await self.send(connection, node(post.earlier[0].id, "comments"), {"message": post.text})
         return Published(str(expect(reply, "id")), reply=reply)
 
-    async def find_comment(self, connection: Connection, post: Post, text_field: str) -> list[Published]:
-        path = node(post.earlier[0].id, "comments")
-        comments = await self.matches(connection, post, path, text_field, "from", ordered=False)
-        ours = (connection.account["id"], connection.account.get("app_scoped_id"))
-        authors = {str(comment["id"]): (comment.get("from") or {}).get("id") for comment in comments}
-        found = [Published(id) for id, author in authors.items() if author and str(author) in ours]
-        if not found and not all(authors.values()):
-            raise CannotTell(f"{self.label} has a comment with these words, and does not say whose it is.")
-        return found
+    async def comments(self, connection: Connection, post: Post, text_field: str) -> Listing:
+        """The account's own comments under the post."""
+        parent, ours = post.earlier[0].id, (connection.account["id"], connection.account.get("app_scoped_id"))
+        nameless: list[Listed] = []
+
+        def describe(item: Json, entry: Listed) -> Listed | None:
+            if not (author := (item.get("from") or {}).get("id")):
+                nameless.append(entry)
+            return replace(entry, parent=parent) if author and str(author) in ours else None
+
+        path = node(parent, "comments")
+        listing = await self.recent(connection, post, path, text_field, "from", describe, ordered=False)
+        start = post.listed_from(listing.reply)
+        if any(entry.at >= start and any(map(entry.says, post.sent)) for entry in nameless):
+            message = f"{self.label} has a comment with these words, and does not say whose it is."
+            listing.otherwise = CannotTell(message)
+        return listing

@@ -7,6 +7,7 @@ from pressrun.core.jsontypes import Json
 from pressrun.platforms import tokens
 from pressrun.platforms.base import Account, Field, ImageRules, MediaRules, Platform
 from pressrun.platforms.connection import Connection
+from pressrun.platforms.listing import Listing
 from pressrun.platforms.post import Post
 from pressrun.platforms.text import link
 from pressrun.platforms.verdicts import Progress, Published, Retry
@@ -105,8 +106,8 @@ class X(Platform):
         id = api.created(reply)["id"]
         return Published(id, api.permalink(connection, id), reply)
 
-    async def look_up(self, connection: Connection, post: Post) -> list[Published]:
-        return await timeline.find(connection, post)
+    async def look_up(self, connection: Connection, post: Post) -> Listing:
+        return await timeline.recent(connection, post)
 
 
 PLATFORM = X()

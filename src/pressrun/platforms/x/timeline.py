@@ -1,4 +1,4 @@
-"""Finding a post again in the account's timeline, after X has rewritten it."""
+"""Listing the account's timeline for a look-up, and knowing a text again after X has rewritten it."""
 
 import html
 import re
@@ -7,11 +7,12 @@ from urllib.parse import unquote
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import MINUTE, SECOND, Instant, from_iso, to_iso
 from pressrun.platforms.connection import Connection
+from pressrun.platforms.listing import Listed, Listing
 from pressrun.platforms.post import Post
 from pressrun.platforms.reply import Reply, word
 from pressrun.platforms.text import fold, same_around
 from pressrun.platforms.verdicts import CannotTell, Published, Rejected
-from pressrun.platforms.x import api, uploads
+from pressrun.platforms.x import api
 
 _REACH = 3200  # X lists no more posts than this
 _OLDEST = from_iso("2010-11-06T00:00:01Z")  # and takes no earlier start_time
@@ -24,27 +25,24 @@ _UNEXPANDED = re.compile(r"\bt\.co/[0-9a-z]+")  # in plain text
 _MENTION = re.compile(r"@\w+(?: |$)")
 
 
-async def find(connection: Connection, post: Post) -> list[Published]:
+async def recent(connection: Connection, post: Post) -> Listing:
     # Each post read is billed, so the window is narrow, and widened only if X's clock is far behind.
-    start = post.first_attempt_at - MINUTE
-    reply = await _page(connection, start)
-    earliest = reply.earliest(post.first_attempt_at)
-    if earliest < start:
-        reply = await _page(connection, start := earliest)
-    found, read = [], 0
+    start = (post.since or post.first_attempt_at) - post.slack - MINUTE
+    first = await _page(connection, start)
+    if post.listed_from(first) < start:
+        first = await _page(connection, start := post.listed_from(first))
+    listed: list[Listed] = []
+    reply = first
     while True:
         body = reply.json()
-        read += body["meta"]["result_count"]
         with reply.reading():
-            for tweet in body.get("data") or ():
-                if from_iso(tweet["created_at"]) >= earliest and _matches(tweet, post):
-                    found.append(Published(word(tweet["id"]), api.permalink(connection, tweet["id"]), reply))
-        if read >= _REACH or not (token := body["meta"].get("next_token")):
-            break
+            listed += [_listed(connection, tweet, reply) for tweet in body.get("data") or ()]
+        if len(listed) >= _REACH:
+            beyond = CannotTell(f"X lists only the last {_REACH:,} posts, and this one may be older.", reply)
+            return Listing(listed[::-1], first, otherwise=beyond)
+        if not (token := body["meta"].get("next_token")):
+            return Listing(listed[::-1], first)
         reply = await _page(connection, start, pagination_token=token)
-    if read >= _REACH and not found:
-        raise CannotTell(f"X lists only the last {_REACH:,} posts, and this one would be older.", reply)
-    return found[::-1]
 
 
 async def _page(connection: Connection, start: Instant, **more: str) -> Reply:
@@ -70,23 +68,20 @@ async def _page(connection: Connection, start: Instant, **more: str) -> Reply:
     return reply
 
 
-def _matches(tweet: Json, post: Post) -> bool:
-    references = tweet.get("referenced_tweets") or tweet.get("referenced_posts") or ()
-    parent = next((each["id"] for each in references if each["type"] == "replied_to"), None)
-    if parent != (post.earlier[-1].id if post.earlier else None):
-        return False
+def _listed(connection: Connection, tweet: Json, reply: Reply) -> Listed:
+    id, references = word(tweet["id"]), tweet.get("referenced_tweets") or tweet.get("referenced_posts") or ()
+    parent = next((each["id"] for each in references if each["type"] == "replied_to"), "")
     whole = tweet.get("note_tweet") or tweet.get("note_post") or tweet
     links = [link for part in (tweet, whole) for link in (part.get("entities") or {}).get("urls") or ()]
     media = {key.partition("_")[2] for key in (tweet.get("attachments") or {}).get("media_keys") or ()}
-    originals = {link["url"]: _original(link, tweet["id"]) for link in links}
-    for sent in post.sent:
-        seen, wanted = _restore(whole["text"], originals, sent), _plain(sent)
-        if not wanted and not media >= set(uploads.ids(post)):  # media alone, and not ours
-            continue
-        readings = _readings(seen, is_reply=bool(parent), has_media=bool(media))
-        if any(same_around(_UNEXPANDED, reading, wanted) for reading in readings):
-            return True
-    return False
+    text, originals = html.unescape(whole["text"]), {link["url"]: _original(link, id) for link in links}
+
+    def says(sent: str) -> bool:
+        readings = _readings(_restore(text, originals, sent), is_reply=bool(parent), has_media=bool(media))
+        return any(same_around(_UNEXPANDED, reading, _plain(sent)) for reading in readings)
+
+    post = Published(id, api.permalink(connection, id), reply)
+    return Listed(post, from_iso(tweet["created_at"]), says, parent, frozenset(media), bool(media))
 
 
 def _readings(seen: str, *, is_reply: bool, has_media: bool) -> list[str]:
@@ -111,7 +106,7 @@ def _restore(text: str, originals: dict[str, str], sent: str) -> str:
     def expand(short: re.Match[str]) -> str:
         return short[0] if short[0] in sent else originals.get(short[0], short[0])
 
-    return _plain(_SHORT_LINK.sub(expand, html.unescape(text)))
+    return _plain(_SHORT_LINK.sub(expand, text))
 
 
 def _plain(text: str) -> str:

@@ -1,0 +1,34 @@
+"""What is remembered about a post that may have gone out."""
+
+from typing import TypedDict
+
+from pressrun.core.time import Instant, Mark
+
+
+class Doubt(TypedDict, total=False):
+    """Set once a target's current part may have gone out, after which every send looks it up first."""
+
+    sent: list[str]  # every text with which it may have gone out
+    edited: bool  # its content has changed since, so what was prepared is stale
+    looks: int
+    settles_at: Instant  # from then on, a look-up that does not find it is believed
+
+    # The latest call, until a look-up has shown that it made no post.
+    called_at: Instant
+    mark: Mark | None  # tells the process that made the call how long ago that was
+
+    # By the network's clock, and fixed at the first look, so that no later step of ours can move them.
+    since: Instant  # no call of this part left earlier
+    window: list[Instant]  # from the latest call to the end of the time that its post has to appear
+    rough: bool  # another process made the call, so our clock may have stepped unseen before `since` was set
+
+    # No call of ours is behind the doubt: another copy of this installation may have sent the post.
+    restored: bool  # the copy from which a backup was taken
+    downtime: bool  # a copy that ran while no worker ran here
+    until: Instant  # that copy had stopped by then
+
+    waived: bool  # a person said to send it again
+    answered: bool  # that was acted on
+
+
+OF_ANOTHER_COPY = ("restored", "downtime", "until")

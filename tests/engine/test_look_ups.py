@@ -1,0 +1,222 @@
+"""What a look-up concludes from an account's list of posts, and that no step of a clock misleads it."""
+
+from contextlib import closing
+from copy import copy
+
+import pytest
+
+from pressrun.actions import channels, targets
+from pressrun.app import App
+from pressrun.core.inputs import ChannelIn, parse
+from pressrun.core.time import HOUR, MINUTE, SECOND, ManualClock, to_iso
+from pressrun.sandbox import Fault
+from tests.media.samples import served, upload
+from tests.world import World, both_databases
+
+LISTING = ["x", "linkedin", "facebook", "mastodon", "instagram", "threads"]
+listing = pytest.mark.parametrize("platform", LISTING)
+
+
+@pytest.fixture(autouse=True)
+def files_are_served(world):
+    with served(world.app):
+        yield
+
+
+def connect(world, platform, name="us"):
+    network = world.sandbox[platform]
+    network.honours_keys = False
+    channels.create(world.owner, parse(ChannelIn, {**network.account("us"), "name": name}))
+    return network
+
+
+def post(world, platform, text="Hello", alt=None, channel="us"):
+    alt = alt or ("A cup" if platform == "instagram" else None)
+    return world.post(channel, text=text, media=[upload(world, alt=alt)] if alt else [])
+
+
+def work_a_while(world, network=None):
+    world.work()
+    for _ in range(8):
+        if network:
+            network.clock.advance(2 * MINUTE)
+        world.work("2m")
+
+
+def code(world, slot):
+    return (world.target(slot)["error"] or {}).get("code")
+
+
+@pytest.fixture
+def somebody(world, tmp_path):
+    """Posts to the account in a way that this installation knows nothing of."""
+
+    def send(platform, text, **fields):
+        folder = tmp_path / "elsewhere"
+        settings = type(world.app.settings)(folder, "", world.app.settings.secret_key)
+        with closing(App.open(settings, world.clock)) as app, served(app):
+            other = World(app, world.sandbox)
+            connect(other, platform)
+            post(other, platform, text, **fields)
+            other.work()
+
+    return send
+
+
+@listing
+def test_two_posts_with_one_caption_each_end_with_their_own_picture(world, platform):
+    network = connect(world, platform)
+    network.fail("publish", Fault.ERROR, Fault.DROP_REPLY)
+    network.chaos = {"look_up": Fault.ERROR}.get
+    slots = {alt: post(world, platform, alt=alt) for alt in ("First", "Second")}
+    world.work()
+    network.chaos = {}.get
+    work_a_while(world)
+
+    live = {post.media[0]["alt"]: post.url for post in network.posts}
+    assert len(network.posts) == 2
+    assert {alt: world.target(slot)["url"] for alt, slot in slots.items()} == live
+
+
+@both_databases
+@pytest.mark.parametrize("second_channel", ["us", "also us"])
+def test_a_post_that_either_of_two_targets_could_own_goes_to_neither(world, second_channel):
+    network = connect(world, "linkedin")
+    if second_channel != "us":
+        connect(world, "linkedin", second_channel)
+    # LinkedIn shortens both links, after which the two texts read the same.
+    network.fail("publish", Fault.ERROR, Fault.DROP_REPLY)
+    first = post(world, "linkedin", "New: https://example.com/the/first/article")
+    world.work()
+    second = post(world, "linkedin", "New: https://example.com/the/second/article", channel=second_channel)
+    work_a_while(world)
+
+    assert [code(world, slot) for slot in (first, second)] == ["PUBLISH_INTERRUPTED"] * 2
+    assert network.posts[0].url in world.target(first)["error"]["message"]
+
+    targets.confirm(world.owner, world.target(second)["id"], network.posts[0].url)
+    targets.retry(world.owner, world.target(first)["id"])
+    world.work()
+    assert [world.target(slot)["url"] for slot in (second, first)] == [post.url for post in network.posts]
+
+
+@listing
+def test_an_unexplained_post_made_during_the_call_may_be_ours_reworded(world, somebody, platform):
+    network = connect(world, platform)
+    network.fail("publish", Fault.ERROR)
+    slot = post(world, platform)
+    world.work()
+    somebody(platform, "Hullo")
+    work_a_while(world)
+
+    if platform in ("instagram", "threads"):  # the container says that it was not published
+        assert [post.text for post in network.posts] == ["Hullo", "Hello"]
+    else:
+        assert (code(world, slot), len(network.posts)) == ("PUBLISH_INTERRUPTED", 1)
+        assert network.posts[0].url in world.target(slot)["error"]["message"]
+
+
+def test_a_post_that_instagram_published_without_its_caption_is_shown_to_a_person(world):
+    network = connect(world, "instagram")
+    network.fail("publish", Fault.DROP_REPLY)
+    network.fail("look_up", Fault.ERROR)
+    slot = post(world, "instagram")
+    world.work()
+    del network.lists["us", "media"][0]["caption"]
+    work_a_while(world)
+
+    assert (code(world, slot), len(network.posts)) == ("PUBLISH_INTERRUPTED", 1)
+    assert network.posts[0].url in world.target(slot)["error"]["message"]
+
+
+@listing
+def test_posts_that_are_explained_or_later_do_not_stop_a_resend(world, somebody, platform):
+    network = connect(world, platform)
+    network.fail("publish", Fault.ERROR)
+    slot = post(world, platform)
+    post(world, platform, "Another of ours")
+    world.work()
+    world.clock.advance(10 * MINUTE)
+    somebody(platform, "Long after the call")
+    work_a_while(world)
+
+    assert [post.text for post in network.posts] == ["Another of ours", "Long after the call", "Hello"]
+    assert world.target(slot)["url"] == network.posts[-1].url
+
+
+def step_during_the_call(world, network, step, fault):
+    """Our clock jumps, and the network's does not."""
+    network.clock = copy(world.clock)
+
+    def chaos(name):
+        if name == "publish":
+            world.clock.time += step
+            network.chaos = {}.get
+            return fault
+        return None
+
+    network.chaos = chaos
+
+
+@listing
+@pytest.mark.parametrize("step", [-5 * SECOND, -3 * HOUR])
+def test_a_post_is_found_though_the_clock_stepped_back_during_its_call(world, platform, step):
+    network = connect(world, platform)
+    step_during_the_call(world, network, step, Fault.DROP_REPLY)
+    slot = post(world, platform)
+    work_a_while(world, network)
+
+    assert (world.target(slot)["state"], world.target(slot)["url"]) == ("published", network.posts[0].url)
+    assert len(network.posts) == 1
+
+
+@pytest.fixture
+def restart(world):
+    """The same installation in a new process, whose clock differs by `step`."""
+    opened = []
+
+    def run(step):
+        opened.append(App.open(world.app.settings, ManualClock(to_iso(world.clock.now() + step))))
+        return World(opened[-1], world.sandbox)
+
+    yield run
+    for app in opened:
+        app.close()
+
+
+@pytest.mark.parametrize("platform", ["x", "linkedin", "facebook", "mastodon"])
+@pytest.mark.parametrize("step", [-5 * SECOND, -3 * HOUR])
+def test_a_clock_that_stepped_back_across_a_restart_causes_no_resend(world, restart, platform, step):
+    network = connect(world, platform)
+    network.clock = copy(world.clock)
+    network.fail("publish", Fault.DROP_REPLY)
+    network.fail("look_up", Fault.ERROR)
+    slot = post(world, platform)
+    world.work()
+
+    network.clock.advance(4 * HOUR)
+    after = restart(4 * HOUR + step)
+    work_a_while(after, network)
+
+    assert (code(after, slot), len(network.posts)) == ("PUBLISH_INTERRUPTED", 1)
+
+
+@pytest.mark.parametrize("when", ["during the call", "between looks", "across a restart"])
+def test_a_clock_that_steps_forward_does_not_cut_short_the_networks_time(world, restart, when):
+    network = connect(world, "mastodon")
+    step_during_the_call(world, network, 10 * MINUTE if when == "during the call" else 0, Fault.ERROR)
+    slot = post(world, "mastodon")
+    world.work()
+    if when == "between looks":
+        world.clock.time += 10 * MINUTE
+    elif when == "across a restart":
+        world = restart(10 * MINUTE)
+
+    for _ in range(2):
+        world.work()
+        network.clock.advance(MINUTE)
+        world.work("1m")
+    assert (world.target(slot)["state"], network.calls.count("publish")) == ("verifying", 1)
+
+    work_a_while(world, network)
+    assert (world.target(slot)["state"], len(network.posts)) == ("published", 1)
