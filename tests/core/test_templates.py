@@ -31,7 +31,34 @@ def test_a_cut_never_splits_an_emoji():
 
 
 def test_tags_become_hashtags_and_internal_ones_stay_private():
-    assert hashtags(["coffee", "cold brew", "C#", "#draft", "coffee", "…"]) == "#coffee #ColdBrew #C"
+    assert hashtags(["coffee", "cold brew", "#draft", "Coffee", "…"]) == "#coffee #ColdBrew"
+
+
+@pytest.mark.parametrize(
+    ("tag", "hashtag"),
+    [
+        ("C++", "#CPlusPlus"),
+        ("C++20", "#CPlusPlus20"),
+        ("C#", "#CSharp"),
+        ("Issue #4", "#Issue4"),
+        (".NET", "#DotNET"),
+        ("Node.js", "#NodeJs"),
+        ("Women's health", "#WomensHealth"),
+        ("l’été", "#lété"),
+        ("R&D", "#RAndD"),
+        ("@media", "#media"),
+        ("3D printing", "#3DPrinting"),
+        ("coffee ☕", "#coffee"),
+        ("हिन्दी", "#हिन्दी"),
+        ("2027", ""),
+        ("2027-01", ""),
+        ("A*", ""),
+        ("$5 meals", ""),
+        ("a" * 65, ""),
+    ],
+)
+def test_a_tag_becomes_its_own_hashtag_or_none(tag, hashtag):
+    assert hashtags([tag]) == hashtag
 
 
 def test_utm_tags_are_added_without_touching_the_rest():

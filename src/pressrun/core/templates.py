@@ -17,6 +17,23 @@ _PLACEHOLDER = re.compile(r"\{(title|excerpt|url|hashtags)\}")
 _ADDRESS = re.compile(r"https?://\S+")
 _GRAPHEME = regex.compile(r"\X")
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}_]+")
+_SIGN = regex.compile(
+    r"(?P<address>https?://\S+|\.[a-z]{2,24}/\S*)"
+    r"|(?:(?<![A-Za-z0-9_])|(?<=\b[Rr][Tt]))[@＠](?=[\p{L}\p{N}_\[])"  # not in an email address
+    r"|[#＃](?=[\p{L}\p{N}_])|(?<!\S)[#＃](?=[^\s\p{M}])"
+    r"|(?<!\w)\$(?=[A-Za-z])"
+)
+_TAG_WORD = regex.compile(r"[\p{L}\p{N}_][\p{L}\p{M}\p{N}_\u200c]*")
+# A hashtag holds no signs, so those that are part of a name are written as people say them.
+_SPOKEN = (
+    (re.compile(r"['’]"), ""),
+    (re.compile(r"\+"), " plus "),
+    (re.compile(r"&"), " and "),
+    (re.compile(r"(?<=\w)[#♯](?![^\W\d])"), " sharp "),
+    (re.compile(r"(?<!\S)\.(?=[A-Za-z])"), " dot "),
+)
+_UNSPOKEN = regex.compile(r"[*%\p{Sc}\p{Sm}]")
+_LONGEST_HASHTAG = 64  # on Bluesky
 
 
 def fill(template: str, fields: Mapping[str, str]) -> str:
@@ -59,16 +76,31 @@ def _shorten(text: str, fits: Callable[[str], bool]) -> str:
     return shortened(space if space > 0 and fits(shortened(space)) else cut)
 
 
+def inert(text: str) -> str:
+    """The text as it looks, in which no network finds a mention, a hashtag or a stock symbol.
+
+    A word joiner after the sign cannot be seen, and ends the name before it starts. Addresses stay whole.
+    """
+    return _SIGN.sub(lambda found: found["address"] or f"{found[0]}\u2060", text)
+
+
 def hashtags(tags: Iterable[str]) -> str:
     """`cold brew` becomes #ColdBrew. A tag that starts with # is Ghost's internal kind, and stays private."""
-    found = []
+    found: dict[str, str] = {}
     for tag in tags:
-        words = [] if tag.startswith("#") else _WORD.findall(tag)
-        if words:
-            found.append(
-                "#" + (words[0] if len(words) == 1 else "".join(w[0].upper() + w[1:] for w in words))
-            )
-    return " ".join(dict.fromkeys(found))
+        if not tag.startswith("#") and (name := _hashtag_name(tag)):
+            found.setdefault(name.casefold(), f"#{name}")
+    return " ".join(found.values())
+
+
+def _hashtag_name(tag: str) -> str:
+    """Empty where a hashtag would lose the tag's meaning, or where networks would not link it."""
+    for sign, spoken in _SPOKEN:
+        tag = sign.sub(spoken, tag)
+    words = _TAG_WORD.findall(tag)
+    name = "".join(word[0].upper() + word[1:] if len(words) > 1 else word for word in words)
+    is_usable = any(map(str.isalpha, name)) and len(name) <= _LONGEST_HASHTAG
+    return name if is_usable and not _UNSPOKEN.search(tag) else ""
 
 
 def with_utm(url: str, utm: Mapping[str, str]) -> str:

@@ -47,8 +47,8 @@ def render(slot: Slot, target: Target, channel: Channel, url: str, *, final: boo
         return [text.strip() for text in written]
     link = templates.with_utm(url, channel.rules.utm)
     fields = {
-        "title": article["title"],
-        "excerpt": article.get("excerpt", ""),
+        "title": templates.inert(article["title"]),
+        "excerpt": templates.inert(article.get("excerpt", "")),
         "hashtags": templates.hashtags(article.get("tags", ())),
         "url": link,
     }
