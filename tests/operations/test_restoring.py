@@ -200,7 +200,7 @@ def test_feed_entries_since_the_backup_wait_for_review_and_later_ones_do_not(
     def write(title):
         world.clock.advance(60_000)
         entries.append(
-            f'<entry><id>{title}</id><title>{title}</title><link href="https://blog.example/{title}"/>'
+            f'<entry><id>{title}</id><title>{title}</title><link href="/?{title}"/>'
             f"<published>{to_iso(world.clock.now())}</published></entry>"
         )
         feed = f'<feed xmlns="http://www.w3.org/2005/Atom"><title>Blog</title>{"".join(entries)}</feed>'

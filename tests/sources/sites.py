@@ -23,10 +23,19 @@ def item(title, link=None, guid=None, date=None, more=""):
     return f"<item>{''.join(f'<{tag}>{text}</{tag}>' for tag, text in parts.items() if text)}{more}</item>"
 
 
+def answering(body=b"", kind="text/html", status=200):
+    """A handler for `Site.pages`."""
+
+    async def handler(request):
+        return web.Response(body=body, status=status, headers={"Content-Type": kind})
+
+    return handler
+
+
 class Site:
     def __init__(self, sandbox):
         self.entries = []  # the arguments of `item`, newest first
-        self.pages = {}  # by path: markup, or a handler
+        self.pages = {}  # by path: markup, or a handler. Any other page but /gone is a bare article.
         self.statuses = []  # of the feed's replies so far
         self._clock = sandbox.clock
         app = web.Application()
@@ -36,7 +45,7 @@ class Site:
 
     def publish(self, title, **fields):
         slug = title.lower().replace(" ", "-")
-        usual = {"link": f"https://blog.example/{slug}/", "guid": f"id-{slug}", "date": self._clock.now()}
+        usual = {"link": f"{self.url}/{slug}/", "guid": f"id-{slug}", "date": self._clock.now()}
         self.entries.insert(0, {"title": title, **usual, **fields})
         return self.entries[0]
 
@@ -45,8 +54,10 @@ class Site:
             return (
                 await page(request) if callable(page) else web.Response(text=page, content_type="text/html")
             )
-        if not request.path.startswith("/feed"):
+        if request.path == "/gone":
             return web.Response(status=404)
+        if not request.path.startswith("/feed"):
+            return web.Response(text="<p>An article.", content_type="text/html")
         body = rss(*(item(**entry) for entry in self.entries))
         tag = f'"{hashlib.sha256(body.encode()).hexdigest()}"'
         self.statuses.append(304 if request.headers.get("If-None-Match") == tag else 200)

@@ -3,6 +3,9 @@ import pytest
 from pressrun.core.errors import BadInput
 from pressrun.platforms.reply import Reply
 from pressrun.sources import feeds, pages
+from pressrun.sources.feeds.entries import MAX_ENTRIES
+from pressrun.sources.feeds.xml_feed import MAX_TAGS
+from pressrun.sources.pages import Page
 from tests.sources.sites import item, rss
 
 LINK = "https://blog.example/a"
@@ -65,7 +68,7 @@ def test_an_entry_brings_its_excerpt_tags_and_image():
         "<category>Cold brew</category><category>Uncategorized</category>"
         '<media:content url="/cup.jpg" medium="image"/>'
     )
-    article = only(rss(item("A", "/posts/a b", more=more))).article()
+    article = only(rss(item("A", "/posts/a b", more=more))).article(Page())
     assert (article.url, article.excerpt) == ("https://blog.example/posts/a%20b", "One & two. Three")
     assert (article.tags, article.image.url) == (["Cold brew"], "https://blog.example/cup.jpg")
 
@@ -78,12 +81,12 @@ def test_only_a_web_address_is_a_link(body):
 @pytest.mark.parametrize(
     ("make", "words"),
     [
-        (lambda: "<!doctype html><html><p>Down for maintenance", "not an RSS or Atom feed"),
-        (lambda: "/etc/hostname", "not an RSS or Atom feed"),
+        (lambda: "<!doctype html><html><p>Down for maintenance", "not an RSS, Atom or JSON feed"),
+        (lambda: "/etc/hostname", "not an RSS, Atom or JSON feed"),
         (lambda: rss(item("A", LINK))[:-20], "breaks off"),
-        (lambda: rss(*["<item/>"] * (feeds.MAX_ENTRIES + 1)), "5,000 entries"),
+        (lambda: rss(*["<item/>"] * (MAX_ENTRIES + 1)), "5,000 entries"),
         (lambda: rss(item("A", more="<category>a</category>" * 501)), "categories"),
-        (lambda: rss("<a>" * feeds.MAX_TAGS), "tags"),
+        (lambda: rss("<a>" * MAX_TAGS), "tags"),
         (lambda: rss().replace("?>", '?><!DOCTYPE rss [<!ENTITY a "aaaa">]>'), "entities"),
     ],
 )

@@ -92,7 +92,7 @@ def test_entries_follow_the_channels_release_rules(world, site):
     site.publish("New")
     assert (tick(world), later.posts) == (["New"], [])
     world.work("2h")
-    assert [post.text for post in later.posts] == ["New https://blog.example/new/"]
+    assert [post.text for post in later.posts] == [f"New {site.url}/new/"]
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_undated_entries_survive_a_change_of_scheme(world, site):
         entry |= {"date": None, "guid": entry["link"]}
     add(world, site.feed)
     for entry in site.entries:
-        entry |= dict.fromkeys(("guid", "link"), entry["link"].replace("https://", "http://www."))
+        entry |= dict.fromkeys(("guid", "link"), entry["link"].replace("http://", "https://www."))
     site.publish("New", date=None)
     assert tick(world) == ["New"]
 
@@ -128,10 +128,12 @@ def test_old_entries_that_surface_are_archive(world, site):
 
 
 def test_an_undated_entry_below_the_known_ones_is_not_shared_but_told_of(world, site):
+    for entry in site.entries:
+        entry["date"] = None
     add(world, site.feed)
-    site.entries.append({"title": "Undated", "link": "https://blog.example/undated"})
+    site.entries.append({"title": "Undated", "link": "/undated"})
     assert tick(world) == []
-    assert "share https://blog.example/undated" in world.notices("source")[0]["message"]
+    assert "“Undated” looks like archive" in world.notices("source")[0]["message"]
 
 
 def test_an_entry_dated_by_its_day_is_new_and_one_dated_long_ago_waits_for_review(world, site):
@@ -155,9 +157,7 @@ def test_an_entry_that_leaves_and_returns_or_is_listed_twice_is_shared_once(worl
     assert tick(world) == ["New"]
 
 
-@pytest.mark.parametrize(
-    "same", [{"guid": "same"}, {"link": "https://blog.example/changes"}, {"title": "Notes"}]
-)
+@pytest.mark.parametrize("same", [{"guid": "same"}, {"link": "/changes"}, {"title": "Notes"}])
 def test_entries_that_have_one_thing_in_common_are_all_shared(world, site, same):
     add(world, site.feed)
     for title in ("A", "B", "C"):
@@ -247,15 +247,15 @@ def test_an_entry_that_one_channel_refuses_goes_to_the_others_with_a_notice(worl
     feed = add(world, site.feed, "instagram", "mastodon")
     site.publish("No picture")
     site.publish("No link", link=None)
-    site.publish("Picture", more='<enclosure url="https://blog.example/a.jpg" type="image/jpeg"/>')
+    site.publish("Picture", more='<enclosure url="/a.jpg" type="image/jpeg"/>')
     shared = feeds.poll(world.owner, feed["id"])["slots"]
     assert [[t["channel"] for t in slot["targets"]] for slot in shared] == [
         ["mastodon"],
         ["instagram", "mastodon"],
     ]
-    [notice] = world.notices("source")
-    assert "“No picture” was not shared on instagram: Instagram needs an image" in notice["message"]
-    assert "“No link” was not shared: it has no link" in notice["message"]
+    notices = " ".join(notice["message"] for notice in world.notices("source"))
+    assert "“No picture” was not shared on instagram: Instagram needs an image" in notices
+    assert "“No link” was not shared: it has no link" in notices
 
 
 def test_a_feed_without_channels_left_says_so(world, site):
@@ -276,7 +276,7 @@ def test_a_feed_that_keeps_failing_raises_one_notice_and_catches_up(world, site)
         tick(world, HOUR)
         assert len(world.notices("source")) == count
     assert len(world.notices("review")) == 1
-    assert "not an RSS or Atom feed" in feeds.get(world.owner, feed["id"])["error"]
+    assert "not an RSS, Atom or JSON feed" in feeds.get(world.owner, feed["id"])["error"]
     del site.pages["/feed"]
     assert (tick(world, HOUR), feeds.get(world.owner, feed["id"])["error"]) == (["New"], None)
 

@@ -3,21 +3,23 @@
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 import pytest
 from sqlalchemy import text
 
-from pressrun.actions import feeds
+from pressrun.actions import activity, feeds, polling
 from pressrun.actions.caller import as_owner
 from pressrun.actions.feeds import FeedIn
 from pressrun.app import App
 from pressrun.core.errors import Conflict, Unavailable
 from pressrun.core.settings import Settings
+from pressrun.core.time import HOUR
 from pressrun.operations import backup, rotation
 from pressrun.store import migrate
 from pressrun.store.database import Database
 from pressrun.store.vault import Vault
-from tests.sources.sites import Site
+from tests.sources.sites import Site, answering
 from tests.world import SECRET_KEY, both_databases
 
 SECRET = "k7Qz91xWb3Lm52Rt"
@@ -104,3 +106,24 @@ def test_restoring_a_backup_of_the_first_release_seals_the_address(first_release
     with closing(sqlite3.connect(restored.data_dir / "pressrun.db")) as connection:
         [(stored,)] = connection.execute("SELECT url FROM feeds")
     assert Vault(SECRET_KEY).unseal(stored) == STORED
+
+
+@ADDRESSES
+def test_no_post_notice_or_log_repeats_the_secret(world, site, form, caplog):
+    feed, address = add(world, private(site, form)), private(site, form)
+    picture = f'<enclosure url="{address}" type="image/jpeg"/>'
+    for number, link in enumerate(["#top", "relative", f"{site.url}/a?id=1&amp;token={SECRET}", address]):
+        site.publish(
+            f"Entry {number}", link=link, more=picture + f"<description>From {address}</description>"
+        )
+    site.publish(f"For {SECRET}", link=None, guid=None)
+    site.entries.insert(0, {"title": None, "guid": f"id-{SECRET}"})
+    writer, polled = world.caller("writer"), feeds.poll(world.caller("editor"), feed["id"])
+    assert f"{site.url}/a?id=1" in [slot["article"]["url"] for slot in polled["slots"]]
+    site.pages[urlsplit(address).path] = answering(address.encode(), status=500)
+    for _ in range(3):
+        world.clock.advance(HOUR)
+        world.app.online(lambda http: polling.watch(world.app, http))
+    shown = [polled, feeds.search(writer), activity.search(writer), world.notices(), caplog.text]
+    assert "HTTP 500" in caplog.text
+    assert SECRET not in str(shown)

@@ -7,7 +7,7 @@ from typing import Annotated
 from urllib.parse import unquote, urlsplit
 
 from pydantic import Field
-from sqlalchemy import select, text
+from sqlalchemy import delete, select, text
 
 from pressrun.actions.caller import Caller
 from pressrun.actions.composer import Composer, saving
@@ -21,6 +21,7 @@ from pressrun.sources import pages
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot, Target
 from pressrun.store.schema.publishing import AT_REST, slots, targets
+from pressrun.store.schema.sources import held_entries
 
 Names = Annotated[list[Name], Field(max_length=1000)]
 
@@ -139,6 +140,8 @@ def share(caller: Caller, body: ShareIn) -> SlotView:
         new = slot_for(article, left, body.scheduled_at, body.review)
         composer.expect([new])
         slot = composer.create(new)
+        held = held_entries.c.workspace_id == caller.workspace_id, held_entries.c.url.in_(urls)
+        change.connection.execute(delete(held_entries).where(*held))
         change.finish()
         return slot_view(caller, change, slot)
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import html
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from html.parser import HTMLParser
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
@@ -18,26 +16,35 @@ from pressrun.platforms.reply import Reply
 from pressrun.platforms.verdicts import Setback
 
 if TYPE_CHECKING:
+    from turbohtml import Document
+
     from pressrun.platforms.http import Http
 
 MAX_BYTES = 10_000_000  # after decompression
 TIMEOUT = 20 * SECOND
 
-_HEAD = 1_000_000
-_MARKUP = 20_000
+# What is read of a page. The rest is left out, since what describes an article stands near its start.
+_READ_BYTES = 2_000_000
+_READ_TAGS = 10_000
+
 _EXCERPT = 500
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ud800-\udfff]")
-_BREAK = re.compile(r"<(?=/?(?:p|br|div|li|h[1-6]|tr|td|blockquote|figure|figcaption)\b)", re.IGNORECASE)
-_CHARSET = re.compile(r"""charset=["']?([\w-]{1,40})""", re.IGNORECASE | re.ASCII)
+_FEED_LINKS = ", ".join(f'link[type="application/{kind}" i]' for kind in ("rss+xml", "atom+xml", "feed+json"))
+# Ghost's call to subscribe, WordPress's password form, and Open Graph's mark of a paywall.
+_BARRIERS = (
+    '.gh-post-upgrade-cta, .post-password-form, meta[property="article:content_tier"][content="locked"]'
+)
+_NOT_FREE = re.compile(r'"isAccessibleForFree"\s*:\s*"?false', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Page:
-    title: str
-    excerpt: str
-    image: str | None
-    canonical: str | None
-    feed: str | None  # the first that it announces
+    title: str = ""
+    excerpt: str = ""
+    image: str | None = None
+    canonical: str | None = None
+    feed: str | None = None  # the first that it announces
+    public: bool = True  # False where it asks for a password or a subscription
 
 
 async def fetch(
@@ -56,18 +63,12 @@ def expect_ok(reply: Reply) -> None:
 
 def tidy(text: str, longest: int = 1000) -> str:
     """One line, cut at a word."""
-    line = " ".join(_INVISIBLE.sub("", text[:_MARKUP]).split())
+    line = " ".join(_INVISIBLE.sub("", text).split())
     return line if len(line) <= longest else line[: longest - 1].rsplit(" ", 1)[0] + "…"
 
 
 def excerpt(text: str) -> str:
     return tidy(text, _EXCERPT)
-
-
-def visible(markup: str) -> str:
-    import nh3
-
-    return html.unescape(nh3.clean(_BREAK.sub(" <", _INVISIBLE.sub("", markup[:_MARKUP])), tags=set()))
 
 
 def address(base: str, link: str | None) -> str | None:
@@ -78,61 +79,35 @@ def address(base: str, link: str | None) -> str | None:
     return None
 
 
-class _Head(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.found: dict[str, str] = {}
-        self._in_title = False
+def document(markup: str) -> Document:
+    """The start of the markup, as a browser would parse it."""
+    import turbohtml
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        given = {name: (value or "").strip() for name, value in attrs}
-        name, value = "", given.get("href")
-        if tag == "meta":
-            name, value = given.get("property") or given.get("name", ""), given.get("content")
-        elif tag == "link":
-            is_feed = given.get("type", "").lower() in ("application/rss+xml", "application/atom+xml")
-            name = "<feed>" if is_feed else f"<{given.get('rel')}>"
-        elif tag == "img":
-            name, value = "<img>", given.get("src") if given.get("width") not in ("0", "1") else None
-        elif tag == "title":
-            self._in_title = "<title>" not in self.found
-        if name and value:
-            self.found.setdefault(name.lower(), value)
-
-    def handle_data(self, data: str) -> None:
-        if self._in_title:
-            self.found["<title>"] = (self.found.get("<title>", "") + data)[:_MARKUP]
-
-    def handle_endtag(self, tag: str) -> None:
-        self._in_title = False
-
-
-def _tags(markup: str) -> dict[str, str]:
-    # The parser is never closed: that is where unfinished tags cost quadratic time.
-    parser = _Head()
-    with suppress(AssertionError):  # how it refuses an unknown <![ section
-        parser.feed(markup)
-    return parser.found
-
-
-def first_image(base: str, markup: str) -> str | None:
-    return address(base, _tags(markup[:_MARKUP]).get("<img>"))
+    return turbohtml.parse("<".join(markup.split("<", _READ_TAGS)[:_READ_TAGS]))
 
 
 def read(reply: Reply) -> Page:
-    declared = _CHARSET.search(reply.headers.get("Content-Type", "") + reply.body[:2048].decode("latin-1"))
-    try:
-        found = _tags(reply.body[:_HEAD].decode(declared[1] if declared else "utf-8", "replace"))
-    except (LookupError, UnicodeError):
-        raise BadInput("The page names an encoding that does not exist.") from None
+    from w3lib.encoding import html_to_unicode
 
-    def first(*names: str) -> str:
-        return next((found[name] for name in names if found.get(name, "").strip()), "")
+    _, markup = html_to_unicode(reply.headers.get("Content-Type"), reply.body[:_READ_BYTES])
+    page = document(markup)
 
+    def first(selector: str, attribute: str) -> str:
+        values = (element.attr(attribute) or "" for element in page.select(selector))
+        return next(filter(str.strip, values), "")
+
+    def meta(*names: str) -> str:
+        values = (first(f'meta[property="{name}" i], meta[name="{name}" i]', "content") for name in names)
+        return next(filter(None, values), "")
+
+    base = address(reply.url, first("base", "href")) or reply.url
+    title = page.select_one("title:not(svg title)")
+    descriptions = page.select('script[type="application/ld+json"]')
     return Page(
-        title=tidy(first("og:title", "twitter:title", "<title>")),
-        excerpt=excerpt(first("og:description", "twitter:description", "description")),
-        image=address(reply.url, first("og:image", "og:image:url", "twitter:image")),
-        canonical=address(reply.url, first("<canonical>")),
-        feed=address(reply.url, first("<feed>")),
+        title=tidy(meta("og:title", "twitter:title") or (title.text if title else "")),
+        excerpt=excerpt(meta("og:description", "twitter:description", "description")),
+        image=address(base, meta("og:image", "og:image:url", "og:image:secure_url", "twitter:image")),
+        canonical=address(base, first('link[rel~="canonical" i]', "href")),
+        feed=address(base, first(_FEED_LINKS, "href")),
+        public=not (page.select(_BARRIERS) or any(_NOT_FREE.search(each.text) for each in descriptions)),
     )

@@ -1,0 +1,18 @@
+"""Reading a feed, in RSS, Atom or JSON Feed."""
+
+import codecs
+from urllib.parse import urlsplit
+
+from pressrun.platforms.reply import Reply
+from pressrun.sources.feeds import json_feed, news, xml_feed
+from pressrun.sources.feeds.entries import Feed
+from pressrun.sources.feeds.secrets import Secrets
+
+
+def read(reply: Reply, address: str = "") -> Feed:
+    """`address` is where the feed was asked for, which a redirect may have changed in `reply`."""
+    secrets, site = Secrets(address, reply.url), urlsplit(reply.url)
+    is_json = reply.body.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
+    feed = (json_feed if is_json else xml_feed).read(reply, secrets)
+    news.set_marks(feed.entries, site.netloc)
+    return Feed(secrets.hide(feed.title) or site.hostname or "", feed.entries)
