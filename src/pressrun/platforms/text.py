@@ -8,7 +8,7 @@ import regex
 
 _GRAPHEME = regex.compile(r"\X")
 _FLAG = regex.compile(r"\p{Regional_Indicator}{2}")
-_MANY_MARKS = regex.compile(r"(\p{M}{30})")  # no language puts more on one letter (Unicode annex 15)
+_MANY_MARKS = regex.compile(r"\p{M}{30}\K")  # no language puts more on one letter (Unicode annex 15)
 
 
 def graphemes(text: str) -> int:
