@@ -164,7 +164,7 @@ async def test_media_that_waited_a_day_is_prepared_again(meta, clock):
 
 @every
 async def test_a_missing_publishing_scope_is_named_on_connecting(meta, http):
-    meta.network.withheld = {scope := meta.platform.scopes[1]}
+    meta.network.withheld = {scope := meta.platform.scopes({}).posts[1]}
     with pytest.raises((BadInput, Rejected), match=scope):
         await meta.connect(http)
 
@@ -173,7 +173,7 @@ async def test_a_missing_publishing_scope_is_named_on_connecting(meta, http):
 async def test_a_token_that_meta_will_not_describe_still_connects(meta, http):
     meta.network.discloses_tokens = False
     await meta.connect(http)
-    assert meta.platform.problems("Hello", meta.connection.account, reply=True) == []
+    assert meta.platform.replies_problem({}, meta.connection.account) is None
 
 
 @every
@@ -206,10 +206,10 @@ async def test_signing_in_yields_lasting_credentials_that_post(meta, http, clock
 
 @every
 async def test_a_declined_reply_scope_refuses_only_replies(meta, http):
-    meta.network.withheld = {scope := meta.platform.reply_scopes[0]}
+    meta.network.withheld = {scope := meta.platform.scopes({}).replies[0]}
     await meta.connect(http, (await meta.sign_in())[0].credentials)
     assert meta.platform.problems("Hello", meta.connection.account) == []
-    assert scope in meta.platform.problems("Hello", meta.connection.account, reply=True)[0]
+    assert scope in meta.platform.replies_problem({}, meta.connection.account)
 
 
 @every
@@ -394,6 +394,9 @@ async def test_a_look_up_that_lacks_its_scope_goes_to_a_person(meta, http):
         (400, {"code": 1}, Unknown),
         (400, {"code": 100, "is_transient": True}, Unknown),
         (500, {"code": 190}, Unknown),
+        (500, {"code": 10}, Code.PERMISSION_DENIED),
+        (500, {"code": 100}, Code.CONTENT_REJECTED),
+        (500, {"code": 100, "is_transient": True}, Unknown),
     ],
 )
 def test_errors_are_classed_by_code_not_status(status, error, expected):

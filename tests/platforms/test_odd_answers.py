@@ -4,8 +4,10 @@ import pytest
 
 from pressrun.core.time import MINUTE, SECOND, to_iso
 from pressrun.platforms.bluesky import api, uploads
+from pressrun.platforms.verdicts import Rejected, Unknown
 from pressrun.sandbox import Fault
-from tests.media.samples import film, upload
+from tests.media.samples import film, served, upload
+from tests.platforms.channel import Channel
 
 
 def finish(world, slot, minutes=30):
@@ -82,3 +84,25 @@ def test_a_video_is_uploaded_again_only_if_bluesky_could_not_store_it(world, mon
     world.connect("bluesky").video_failures = [failure]
     assert finish(world, world.post("bluesky", media=[upload(world, film(), "a.mp4")]))["state"] == state
     assert len(network.posts) == (state == "published")
+
+
+async def test_a_refusal_that_threads_sends_as_a_500_is_final_until_the_publishing_call(
+    sandbox, http, tmp_path
+):
+    profile = await Channel(sandbox, "threads", tmp_path).connect(http)
+    with pytest.raises(Rejected, match="at most 500 characters") as refusal:
+        await profile.send(profile.post("a" * 501))
+    assert refusal.value.reply.status == 500
+    profile.network.refuse(10, status=500)
+    with pytest.raises(Unknown):
+        await profile.send(profile.post("Hello"))
+
+
+def test_a_video_that_facebook_leaves_as_a_draft_is_not_called_published(world):
+    with served(world.app):
+        network = world.connect("facebook")
+        network.keeps_drafts = True
+        target = finish(world, world.post("facebook", media=[upload(world, film(), "a.mp4")]), minutes=60)
+    assert (target["state"], network.posts) == ("failed", [])
+    assert "still a draft" in target["error"]["message"]
+    assert network.calls.count("prepare") == 1

@@ -40,8 +40,9 @@ def problems(
 
 def text_problems(channel: Channel, parts: Sequence[str], has_media: bool) -> list[str]:
     adapter, found = channel.adapter, []
-    if len(parts) > 1 and not adapter.replies and not channel.rules.manual:
-        return [f"{adapter.label} has no threads or comments. Give this channel no replies."]
+    sends_replies = len(parts) > 1 and not channel.rules.manual
+    if sends_replies and (problem := adapter.replies_problem(channel.options, channel.account)):
+        return [problem]
     for number, text in enumerate(parts):
         name = f"Reply {number}" if number else "The text"
         limit = texts.limit_of(channel, number, has_media)

@@ -24,6 +24,33 @@ class Field:
     secret: bool = True
     default: str = ""
     choices: tuple[str, ...] = ()
+    suggested: str = ""  # in place of `default` for a new channel that signs in or is made in the dashboard
+
+
+def replies_option(kind: str) -> Field:
+    """For a network on which replies take scopes that not every app may ask for."""
+    return Field(
+        "replies",
+        "Replies",
+        f"Lets a post have {kind}. Signing in then asks for more permissions, which your app must have.",
+        required=False,
+        secret=False,
+        default="yes",
+        choices=("yes", "no"),
+        suggested="no",
+    )
+
+
+@dataclass(frozen=True)
+class Scopes:
+    """The permissions that a channel's token needs: to post and look up, and to reply."""
+
+    posts: tuple[str, ...] = ()
+    replies: tuple[str, ...] = ()
+
+    def wanted(self, options: Json) -> tuple[str, ...]:
+        """Those to ask for when signing in."""
+        return self.posts if options.get("replies") == "no" else self.posts + self.replies
 
 
 @dataclass(frozen=True)
@@ -118,6 +145,7 @@ class Platform:
     refresh_ahead: Duration = 5 * MINUTE
     refresh_idle = False
     single_use_refresh = False
+    test_passed = "{label} accepted the credentials of {account}."  # all that `test` has seen
 
     # Pure rules. `account` is empty on a manual channel; `reply` means any part but the first.
 
@@ -130,6 +158,20 @@ class Platform:
     def video_seconds(self, server: str, options: Json) -> tuple[float, float]:
         """The shortest and the longest. `server` is the channel's own address, if it has one."""
         return self.media.video_seconds
+
+    def scopes(self, options: Json) -> Scopes:
+        return Scopes()
+
+    def replies_problem(self, options: Json, account: Json) -> str | None:
+        """Why this channel can send no replies. `account["scopes"]` are those granted, where known."""
+        if not self.replies:
+            return f"{self.label} has no threads or comments. Give this channel no replies."
+        if options.get("replies") == "no":
+            return "Replies are turned off for this channel. Turn them on in its settings, or leave them out."
+        granted = account.get("scopes")
+        if granted and (missing := [scope for scope in self.scopes(options).replies if scope not in granted]):
+            return f"A reply on {self.label} needs {' and '.join(missing)}. Reconnect and allow it."
+        return None
 
     def problems(self, text: str, account: Json, *, reply: bool = False) -> list[str]:
         """Why the network would refuse this text, apart from its length and media."""
@@ -166,6 +208,10 @@ class Platform:
     async def connect(self, connection: Connection) -> Account:
         """Test the credentials and scopes without posting."""
         raise BadInput(f"{self.label} has no API to post through. Set the channel's mode to manual.")
+
+    async def test(self, connection: Connection) -> Account:
+        """What a person's Test does. It always calls the network."""
+        return await self.connect(connection)
 
     async def refresh(self, connection: Connection) -> Json:
         """The credentials that changed; they are merged over the stored ones."""

@@ -2,60 +2,26 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from urllib.parse import urljoin
 
 import orjson
 
-from pressrun.core.errors import BadInput, Code
+from pressrun.core.errors import Code
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import HOUR
-from pressrun.platforms.base import Account, Choice, Field, Grant, ImageRules, MediaRules, SignIn
+from pressrun.platforms.base import Account, Field, ImageRules, MediaRules, Scopes, replies_option
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.listing import Listed, Listing
 from pressrun.platforms.meta.errors import error_of, setback
 from pressrun.platforms.meta.graph import EXPIRES_AT, PATIENCE, Graph, expect, node, poll, version_option
-from pressrun.platforms.meta.sign_in import dialog
+from pressrun.platforms.meta.sign_in import FACEBOOK, PageSignIn
 from pressrun.platforms.post import Post
 from pressrun.platforms.text import link, utf16_units
-from pressrun.platforms.tokens import app_of
-from pressrun.platforms.verdicts import Progress, Published, Rejected, Retry
+from pressrun.platforms.verdicts import Progress, Published, Rejected, Retry, Setback, Unknown
 
-SITE = "https://www.facebook.com"
 _PHOTO_LIFETIME = 23 * HOUR  # Facebook deletes an unpublished photo after about 24
 _LINK = re.compile(r"https?://\S+")
-
-
-@dataclass
-class PageSignIn(SignIn):
-    platform: Graph
-
-    def authorize_url(self, connection: Connection, grant: Grant) -> str:
-        address = f"{self.platform.host(connection, SITE)}/{self.platform.version(connection)}/dialog/oauth"
-        # Without business_management, Pages that a business holds are left out of the list.
-        return dialog(address, self.platform, grant, "pages_show_list", "business_management")
-
-    async def exchange(self, connection: Connection, grant: Grant, code: str) -> list[Choice]:
-        short = await self._token(connection, grant, redirect_uri=grant.redirect_uri, code=code)
-        # Only Page tokens read with a long-lived token have no expiry.
-        long = await self._token(connection, grant, grant_type="fb_exchange_token", fb_exchange_token=short)
-        person = replace(connection, credentials={"access_token": long})
-        permissions = expect(await self.platform.get(person, "/me/permissions"), "data")
-        granted = [entry["permission"] for entry in permissions if entry.get("status") == "granted"]
-        self.platform.require(granted)
-        choices = [
-            Choice(page["name"], {"access_token": page["access_token"], "scope": ",".join(granted)})
-            async for pages, _ in self.platform.pages(person, "/me/accounts", "id,name,access_token,tasks")
-            for page in pages
-            if page.get("access_token") and "CREATE_CONTENT" in page.get("tasks", ())
-        ]
-        if not choices:
-            raise BadInput("Facebook shared no Page that you may post to. Sign in again and select one.")
-        return choices
-
-    async def _token(self, connection: Connection, grant: Grant, **params: str) -> str:
-        path = f"/{self.platform.version(connection)}/oauth/access_token"
-        return str(expect(await connection.call("GET", path, params=app_of(grant) | params), "access_token"))
 
 
 class Facebook(Graph):
@@ -65,16 +31,17 @@ class Facebook(Graph):
         Field("access_token", "Page access token", "The Page's own long-lived token, not a person's."),
         EXPIRES_AT,
     )
-    options = (version_option("v26.0"),)
+    options = (version_option("v26.0"), replies_option("comments under it"))
     media = MediaRules(images=10, image=ImageRules(size=4_000_000), video_size=1_000_000_000, fetched=True)
     replies = "comment"
 
-    scopes = ("pages_read_engagement", "pages_manage_posts")
-    reply_scopes = ("pages_manage_engagement",)
     time_field = "created_time"
 
     def __init__(self) -> None:
         self.sign_in = PageSignIn(self)
+
+    def scopes(self, options: Json) -> Scopes:
+        return Scopes(("pages_read_engagement", "pages_manage_posts"), ("pages_manage_engagement",))
 
     def limit(self, account: Json, *, reply: bool = False, media: bool = False) -> int:
         return 8000 if reply else 63_206
@@ -84,15 +51,11 @@ class Facebook(Graph):
 
     def composer_url(self, text: str, *, url: str, title: str, server: str, options: Json) -> str | None:
         shared = url or _first_link(text)
-        return link(f"{SITE}/sharer/sharer.php", u=shared) if shared else None
+        return link(f"{FACEBOOK}/sharer/sharer.php", u=shared) if shared else None
 
     async def connect(self, connection: Connection) -> Account:
-        me = await self.get(connection, "/me", fields="id,name,category")
-        if error_of(me).get("code") == 100:  # only a Page has a category
-            raise BadInput("That token is a person's, not a Page's. Sign in, or paste the Page's own token.")
+        me = await self.own_page(connection, "name,category")
         page, name = str(expect(me, "id")), str(expect(me, "name"))
-        if granted := connection.credentials.get("scope"):
-            return Account(page, name, {"scopes": granted.split(",")})
         facts, credentials = await self.inspect(connection)
         if not facts:  # at the least, a look-up has to work
             expect(await self.get(connection, node(page, "published_posts"), fields="id", limit=1), "data")
@@ -136,9 +99,7 @@ class Facebook(Graph):
         if post.earlier:
             return await self.comment(connection, post)
         if video := post.progress.get("video"):
-            reply = await self.send(connection, node(video), {"published": "true"})
-            expect(reply, "success")
-            return Published(video, _absolute(await self.field(connection, video, "permalink_url")), reply)
+            return await self._publish_video(connection, video)
 
         form = {"message": post.text}
         if not post.media:
@@ -149,17 +110,34 @@ class Facebook(Graph):
             form[f"attached_media[{index}]"] = orjson.dumps({"media_fbid": photo}).decode()
         feed = node(connection.account["id"], "feed")
         reply = await self.send(connection, feed, form, params={"fields": "id,permalink_url"})
-        return Published(str(expect(reply, "id")), _absolute(reply.json().get("permalink_url")), reply)
+        id = str(expect(reply, "id", publishing=True))
+        return Published(id, _absolute(reply.json().get("permalink_url")), reply)
+
+    async def _publish_video(self, connection: Connection, video: str) -> Published:
+        """Facebook does not promise that its "success" has published a draft, so the video is read back."""
+        reply = await self.send(connection, node(video), {"published": "true"})
+        expect(reply, "success", publishing=True)
+        try:
+            live = await self._live_video(connection, video)
+        except Setback as unread:
+            raise Unknown(f"Facebook would not say whether the video is live: {unread}", reply) from None
+        if not live:
+            raise Unknown("Facebook accepted the call, but the video is still a draft on the Page", reply)
+        return live
+
+    async def _live_video(self, connection: Connection, video: str) -> Published | None:
+        reply = await self.get(connection, node(video), fields="published,permalink_url")
+        live = reply.json().get("published")
+        if not isinstance(live, bool):
+            raise setback(reply)
+        return Published(video, _absolute(reply.json().get("permalink_url")), reply) if live else None
 
     async def find(self, connection: Connection, post: Post) -> Sequence[Published] | Listing:
         if post.earlier:
             return await self.comments(connection, post, "message")
         if video := post.progress.get("video"):
-            reply = await self.get(connection, node(video), fields="published,permalink_url")
-            live = reply.json().get("published")
-            if not isinstance(live, bool):
-                raise setback(reply)
-            return [Published(video, _absolute(reply.json().get("permalink_url")), reply)] if live else []
+            live = await self._live_video(connection, video)
+            return [live] if live else []
 
         path, fields = node(connection.account["id"], "published_posts"), "permalink_url,attachments"
         return await self.recent(connection, post, path, "message", fields, _describe)
@@ -189,7 +167,7 @@ def _first_link(text: str) -> str:
 
 
 def _absolute(permalink: str | None) -> str | None:
-    return urljoin(SITE, permalink) if permalink else None
+    return urljoin(FACEBOOK, permalink) if permalink else None
 
 
 PLATFORM = Facebook()

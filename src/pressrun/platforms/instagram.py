@@ -1,33 +1,90 @@
-"""Instagram professional accounts, through Instagram Login."""
+"""Instagram professional accounts, through Facebook Login or Instagram Login."""
 
 import re
 from dataclasses import replace
 
-from pressrun.core.errors import Code
+from pressrun.core.errors import BadInput, Code
 from pressrun.core.jsontypes import Json
-from pressrun.platforms.base import Account, Field, ImageRules, MediaRules
+from pressrun.platforms.base import (
+    Account,
+    Choice,
+    Field,
+    Grant,
+    ImageRules,
+    MediaRules,
+    Scopes,
+    SignIn,
+    replies_option,
+)
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.listing import Listing
 from pressrun.platforms.meta.containers import Containers
 from pressrun.platforms.meta.errors import REBUILD
 from pressrun.platforms.meta.graph import EXPIRES_AT, expect, node, version_option
-from pressrun.platforms.meta.sign_in import ProfileSignIn
+from pressrun.platforms.meta.sign_in import PageSignIn, ProfileSignIn
 from pressrun.platforms.post import Post
+from pressrun.platforms.reply import word
 from pressrun.platforms.text import utf16_units
-from pressrun.platforms.verdicts import Published, Rejected
+from pressrun.platforms.verdicts import Published, Reconnect, Rejected
 
 _HASHTAG = re.compile(r"(?<![&/])#\w+")
 _MENTION = re.compile(r"(?<![\w/])@\w+")
+_LINKED = "instagram_business_account"
+_LINKED_FIELDS = _LINKED + "{id,username}"
+_LOGIN = Field(
+    "login",
+    "Login",
+    "Facebook needs an account that is linked to a Page. Only older Meta apps can offer Instagram's own.",
+    required=False,
+    secret=False,
+    default="instagram",
+    choices=("facebook", "instagram"),
+    suggested="facebook",
+)
+
+
+def _by_facebook(options: Json) -> bool:
+    return options.get("login") == "facebook"
+
+
+class LinkedAccountSignIn(PageSignIn):
+    page_fields = _LINKED_FIELDS
+    none_shared = "Facebook shared no Page with a linked Instagram account. Link one, and select both."
+
+    def label(self, page: Json) -> str | None:
+        name = (page.get(_LINKED) or {}).get("username")
+        return f"@{name}" if name else None
+
+
+class EitherSignIn(SignIn):
+    """Follows the channel's option `login`."""
+
+    def __init__(self, platform: Containers) -> None:
+        self._facebook = LinkedAccountSignIn(platform)
+        self._instagram = ProfileSignIn(platform, "https://www.instagram.com", "https://api.instagram.com")
+
+    def _chosen(self, connection: Connection) -> SignIn:
+        return self._facebook if _by_facebook(connection.options) else self._instagram
+
+    def authorize_url(self, connection: Connection, grant: Grant) -> str:
+        return self._chosen(connection).authorize_url(connection, grant)
+
+    async def exchange(self, connection: Connection, grant: Grant, code: str) -> list[Choice]:
+        return await self._chosen(connection).exchange(connection, grant, code)
 
 
 class Instagram(Containers):
     label = "Instagram"
     default_url = "https://graph.instagram.com"
     credentials = (
-        Field("access_token", "Access token", "A long-lived token from Instagram Login."),
+        Field(
+            "access_token",
+            "Access token",
+            "A long-lived one: the linked Page's, or one from Instagram Login.",
+        ),
         EXPIRES_AT,
     )
-    options = (version_option("v26.0"),)
+    options = (version_option("v26.0"), _LOGIN, replies_option("comments under it"))
     media = MediaRules(
         images=10,
         image=ImageRules(("image/jpeg",), size=8_000_000, side=1800, aspect=(0.8, 1.91)),
@@ -38,8 +95,6 @@ class Instagram(Containers):
     )
     replies = "comment"
 
-    scopes = ("instagram_business_basic", "instagram_business_content_publish")
-    reply_scopes = ("instagram_business_manage_comments",)
     grant_prefix = "ig"
     edge = "media"
     text_field = "caption"
@@ -49,7 +104,19 @@ class Instagram(Containers):
     reason_field = "status"
 
     def __init__(self) -> None:
-        self.sign_in = ProfileSignIn(self, "https://www.instagram.com", "https://api.instagram.com")
+        self.sign_in = EitherSignIn(self)
+
+    def scopes(self, options: Json) -> Scopes:
+        if _by_facebook(options):
+            posts = ("instagram_basic", "instagram_content_publish", "pages_read_engagement")
+            return Scopes(posts, ("instagram_manage_comments",))
+        replies = ("instagram_business_manage_comments",)
+        return Scopes(("instagram_business_basic", "instagram_business_content_publish"), replies)
+
+    def root(self, connection: Connection) -> str:
+        if _by_facebook(connection.options):
+            return f"{self.host(connection, 'https://graph.facebook.com')}/{self.version(connection)}"
+        return super().root(connection)
 
     def limit(self, account: Json, *, reply: bool = False, media: bool = False) -> int:
         return 2200
@@ -58,7 +125,7 @@ class Instagram(Containers):
         return utf16_units(text)
 
     def problems(self, text: str, account: Json, *, reply: bool = False) -> list[str]:
-        return super().problems(text, account, reply=reply) + [
+        return [
             f"Instagram allows {most} {what}, and this has {count}."
             for what, pattern, most in (("hashtags", _HASHTAG, 30), ("mentions", _MENTION, 20))
             if (count := len(pattern.findall(text))) > most
@@ -68,20 +135,50 @@ class Instagram(Containers):
         subcode = re.search(r"[0-9]{7}", reason)
         return subcode is None or int(subcode[0]) in REBUILD
 
+    def can_refresh(self, credentials: Json) -> bool:
+        return "page" not in credentials and super().can_refresh(credentials)
+
     async def connect(self, connection: Connection) -> Account:
+        by_facebook = _by_facebook(connection.options)
+        try:
+            account = await (self._linked_account if by_facebook else self._own_account)(connection)
+        except Reconnect as refusal:
+            # Each host refuses the other's tokens as if they were mistyped.
+            login = (
+                "Facebook, which takes a Page's token" if by_facebook else "Instagram, which takes its own"
+            )
+            raise Reconnect(
+                f"{refusal.message}. The channel's Login is set to {login}.", refusal.reply
+            ) from None
+        # A pasted token's scopes may be unknown, but this read needs the one for publishing.
+        try:
+            expect(await self.get(connection, node(account.id, "content_publishing_limit")), "data")
+        except Rejected as refusal:
+            scope = self.scopes(connection.options).posts[1]
+            message = f"{refusal.message}. It takes a professional account and the scope {scope}."
+            raise Rejected(Code.PERMISSION_DENIED, message, refusal.reply) from None
+        return account
+
+    async def _own_account(self, connection: Connection) -> Account:
         me = await self.get(connection, "/me", fields="id,user_id,username")
         user = str(expect(me, "user_id"))
-        # Instagram does not list a pasted token's scopes, but this read needs the one for publishing.
-        try:
-            expect(await self.get(connection, node(user, "content_publishing_limit")), "data")
-        except Rejected as refusal:
-            message = f"{refusal.message}. It takes a professional account and the scope {self.scopes[1]}."
-            raise Rejected(Code.PERMISSION_DENIED, message, refusal.reply) from None
         facts: Json = {"app_scoped_id": me.json().get("id")}
         if granted := connection.credentials.get("scope"):
             facts["scopes"] = granted.split(",")
         credentials = self.with_expiry(connection, connection.credentials)
         return Account(user, f"@{expect(me, 'username')}", facts, credentials)
+
+    async def _linked_account(self, connection: Connection) -> Account:
+        me = await self.own_page(connection, _LINKED_FIELDS)
+        page, linked = str(expect(me, "id")), me.json().get(_LINKED)
+        if not linked:
+            raise BadInput(
+                "That Page has no linked Instagram account. Link a professional one in its settings."
+            )
+        with me.reading():
+            user, name = word(linked["id"]), f"@{word(linked['username'])}"
+        facts, credentials = await self.inspect(connection)
+        return Account(user, name, facts, credentials | {"page": page})
 
     def ready(self, post: Post) -> bool:
         return bool(post.earlier) or super().ready(post)

@@ -7,7 +7,7 @@ import regex
 
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import HOUR
-from pressrun.platforms.base import Account, Field, ImageRules, MediaRules
+from pressrun.platforms.base import Account, Field, ImageRules, MediaRules, Scopes, replies_option
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.listing import Listed, Listing
 from pressrun.platforms.meta.containers import Containers
@@ -30,7 +30,7 @@ class Threads(Containers):
     label = "Threads"
     default_url = "https://graph.threads.net"
     credentials = (Field("access_token", "Access token", "A long-lived Threads token."), EXPIRES_AT)
-    options = (version_option("v1.0"),)
+    options = (version_option("v1.0"), replies_option("a thread"))
     media = MediaRules(
         images=20,
         image=ImageRules(size=8_000_000, side=1440, aspect=(0.1, 10)),
@@ -40,8 +40,6 @@ class Threads(Containers):
     )
     replies = "thread"
 
-    scopes = ("threads_basic", "threads_content_publish")
-    reply_scopes = ("threads_manage_replies", "threads_read_replies")
     grant_prefix = "th"
     edge = "threads"
     text_field = "text"
@@ -58,6 +56,10 @@ class Threads(Containers):
             return real.replace("threads.net", "threads.com")
         return super().host(connection, real)
 
+    def scopes(self, options: Json) -> Scopes:
+        replies = ("threads_manage_replies", "threads_read_replies")
+        return Scopes(("threads_basic", "threads_content_publish"), replies)
+
     def limit(self, account: Json, *, reply: bool = False, media: bool = False) -> int:
         return 500
 
@@ -66,10 +68,8 @@ class Threads(Containers):
         return len(text) + sum(len(emoji.encode()) - len(emoji) for emoji in _EMOJI.findall(text))
 
     def problems(self, text: str, account: Json, *, reply: bool = False) -> list[str]:
-        problems = super().problems(text, account, reply=reply)
-        if (links := len({address.rstrip(".,;:!?)") for address in _LINK.findall(text)})) > 5:
-            problems.append(f"Threads allows 5 links, and this has {links}.")
-        return problems
+        links = len({address.rstrip(".,;:!?)") for address in _LINK.findall(text)})
+        return [f"Threads allows 5 links, and this has {links}."] if links > 5 else []
 
     def composer_url(self, text: str, *, url: str, title: str, server: str, options: Json) -> str:
         # Only a link that ends the text can be lifted out without leaving a hole in a sentence.

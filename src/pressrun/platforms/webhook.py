@@ -1,6 +1,7 @@
 """A signed POST to any address, as Standard Webhooks describes. There is no look-up."""
 
 import re
+import secrets
 from hashlib import sha256
 from urllib.parse import urlsplit
 
@@ -8,11 +9,13 @@ import orjson
 from standardwebhooks import Webhook as Signer
 
 from pressrun.core.errors import BadInput
+from pressrun.core.jsontypes import Json
 from pressrun.core.time import SECOND, to_datetime, to_iso
 from pressrun.platforms.base import Account, Field, MediaRules, Platform
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.hooks import call_hook, hook_url
 from pressrun.platforms.post import Post
+from pressrun.platforms.reply import Reply
 from pressrun.platforms.verdicts import Published, Reconnect, Retry
 
 # At least 24 bytes in base64. Checked here because the library skips what it cannot decode.
@@ -27,36 +30,47 @@ class Webhook(Platform):
         Field("secret", "Signing secret", "whsec_ followed by the output of: openssl rand -base64 32"),
     )
     media = MediaRules(images=10, video_size=1_000_000_000, fetched=True)
+    test_passed = "The receiver accepted a signed test event."
 
     async def connect(self, connection: Connection) -> Account:
-        """Makes no call: any request might set off whatever listens there."""
+        """Makes no call: a request might set off whatever listens there, so a person has to ask for one."""
         address = hook_url(connection)
         _signer(connection)
         return Account(sha256(address.encode()).hexdigest()[:16], urlsplit(address).hostname or "")
 
+    async def test(self, connection: Connection) -> Account:
+        await _send(connection, "channel.test", secrets.token_hex(16), {})
+        return await self.connect(connection)
+
     async def publish(self, connection: Connection, post: Post) -> Published:
-        now, article = connection.now(), post.article
+        article = post.article
         data = {
             "id": post.key,
             "text": post.text,
             "article": article and {"title": article.title, "url": article.url, "excerpt": article.excerpt},
             "media": [{"url": media.url, "type": media.type, "alt": media.alt} for media in post.media],
         }
-        body = orjson.dumps({"type": "post.published", "timestamp": to_iso(now), "data": data})
-        headers = {
-            "Content-Type": "application/json",
-            "webhook-id": post.key,
-            "webhook-timestamp": str(now // SECOND),
-            "webhook-signature": _signer(connection).sign(post.key, to_datetime(now), body.decode()),
-        }
-        reply = await call_hook(connection, "POST", hook_url(connection), headers=headers, body=body)
-        if reply.ok:
-            return Published(post.key, reply=reply)
-        if reply.status == 410:
-            raise Reconnect("HTTP 410: the receiver has closed this webhook", reply)
-        if reply.status == 404:  # what a receiver says while it is being deployed or is switched off
-            raise Retry("HTTP 404: nothing listens at the webhook's address", reply)
-        raise reply.setback(" ".join(reply.text[:200].split()))
+        return Published(post.key, reply=await _send(connection, "post.published", post.key, data))
+
+
+async def _send(connection: Connection, type: str, id: str, data: Json) -> Reply:
+    """One signed event. Returns only if the receiver accepts it."""
+    now = connection.now()
+    body = orjson.dumps({"type": type, "timestamp": to_iso(now), "data": data})
+    headers = {
+        "Content-Type": "application/json",
+        "webhook-id": id,
+        "webhook-timestamp": str(now // SECOND),
+        "webhook-signature": _signer(connection).sign(id, to_datetime(now), body.decode()),
+    }
+    reply = await call_hook(connection, "POST", hook_url(connection), headers=headers, body=body)
+    if reply.ok:
+        return reply
+    if reply.status == 410:
+        raise Reconnect("HTTP 410: the receiver has closed this webhook", reply)
+    if reply.status == 404:  # what a receiver says while it is being deployed or is switched off
+        raise Retry("HTTP 404: nothing listens at the webhook's address", reply)
+    raise reply.setback(" ".join(reply.text[:200].split()))
 
 
 def _signer(connection: Connection) -> Signer:

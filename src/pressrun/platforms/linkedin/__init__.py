@@ -4,7 +4,7 @@ from urllib.parse import unquote
 
 from pressrun.core.jsontypes import Json
 from pressrun.platforms import tokens
-from pressrun.platforms.base import Account, Field, ImageRules, MediaRules, Platform
+from pressrun.platforms.base import Account, Field, ImageRules, MediaRules, Platform, Scopes, replies_option
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.linkedin import api, auth, feed, little_text, uploads
 from pressrun.platforms.linkedin.content import content_of
@@ -27,6 +27,7 @@ class LinkedIn(Platform):
     options = (
         _option("post_as", "Post as", "member or organization.", "member"),
         _option("organization", "Organization", "The number in the address of the page's admin view."),
+        replies_option("comments under it"),
         _option("api_version", "API version", "Each is retired after about a year.", api.VERSION),
     )
     media = MediaRules(
@@ -39,6 +40,9 @@ class LinkedIn(Platform):
     )
     replies = "comment"
     sign_in = auth.LinkedInSignIn()
+
+    def scopes(self, options: Json) -> Scopes:
+        return auth.scopes(options)
 
     def limit(self, account: Json, *, reply: bool = False, media: bool = False) -> int:
         return 1250 if reply else 3000

@@ -9,15 +9,17 @@ from pressrun.core.errors import BadInput
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import DAY
 from pressrun.platforms import tokens
-from pressrun.platforms.base import Account, Choice, Grant, SignIn
+from pressrun.platforms.base import Account, Choice, Grant, Scopes, SignIn
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.linkedin import api, uploads
 from pressrun.platforms.verdicts import Rejected, Retry, Wait
 
 # The two sets come from different LinkedIn products, which one app cannot hold together.
-_MEMBER_SCOPES = ("openid", "profile", "w_member_social")
-_ORGANIZATION_SCOPES = ("w_organization_social", "r_organization_social", "rw_organization_admin")
-_COMMENT_SCOPES = ("w_organization_social_feed", "r_organization_social_feed")
+_MEMBER_SCOPES = Scopes(("openid", "profile", "w_member_social"))
+_ORGANIZATION_SCOPES = Scopes(
+    ("w_organization_social", "r_organization_social", "rw_organization_admin"),
+    replies=("w_organization_social_feed", "r_organization_social_feed"),
+)
 _POSTING_ROLES = (
     "ADMINISTRATOR",
     "CONTENT_ADMIN",
@@ -28,18 +30,24 @@ _ORGANIZATION = re.compile(r"(?:urn:li:organization:|\S*linkedin\.com/company/)?
 _LIFETIME = 60 * DAY
 
 
+def scopes(options: Json) -> Scopes:
+    return _ORGANIZATION_SCOPES if _as_organization(options) else _MEMBER_SCOPES
+
+
 class LinkedInSignIn(SignIn):
     def authorize_url(self, connection: Connection, grant: Grant) -> str:
-        scopes = _ORGANIZATION_SCOPES + _COMMENT_SCOPES if _as_organization(connection) else _MEMBER_SCOPES
-        return tokens.authorize_link(_oauth(connection, "authorization"), grant, " ".join(scopes))
+        wanted = scopes(connection.options).wanted(connection.options)
+        return tokens.authorize_link(_oauth(connection, "authorization"), grant, " ".join(wanted))
 
     async def exchange(self, connection: Connection, grant: Grant, code: str) -> list[Choice]:
         form = tokens.code_form(grant, code) | tokens.app_of(grant)
         reply = await connection.call("POST", _oauth(connection, "accessToken"), form=form)
-        needed = _ORGANIZATION_SCOPES if _as_organization(connection) else ("w_member_social",)
+        options = connection.options
+        needed = _ORGANIZATION_SCOPES.posts if _as_organization(options) else ("w_member_social",)
         credentials = tokens.granted(reply, grant, lifetime=_LIFETIME, scopes=needed)
+        credentials["scope"] = reply.json().get("scope") or ",".join(scopes(options).wanted(options))
         connection = replace(connection, credentials=credentials)
-        if not _as_organization(connection):
+        if not _as_organization(options):
             return [Choice((await _member(connection)).name, credentials, {"post_as": "member"})]
         return [
             Choice(await _name(connection, id), credentials, {"post_as": "organization", "organization": id})
@@ -55,7 +63,7 @@ async def refresh(connection: Connection) -> Json:
 
 
 async def identify(connection: Connection) -> Account:
-    organization = _as_organization(connection)
+    organization = _as_organization(connection.options)
     account = await (_organization(connection) if organization else _member(connection))
     # A pasted token does not say what it may do. An upload that is never used shows the right to post.
     scope = "w_organization_social" if organization else "w_member_social"
@@ -65,6 +73,8 @@ async def identify(connection: Connection) -> Account:
         with _needing("r_organization_social"):
             params = {"q": "author", "author": account.id, "count": 1}
             await api.call(connection, "GET", "/rest/posts", params=params)
+    if granted := connection.credentials.get("scope"):  # noted when signing in
+        account.facts["scopes"] = granted.replace(",", " ").split()
     return account
 
 
@@ -83,11 +93,11 @@ def _oauth(connection: Connection, name: str) -> str:
     return f"{site}/oauth/v2/{name}"
 
 
-def _as_organization(connection: Connection) -> bool:
-    kind = str(connection.options.get("post_as") or "member").strip().lower().replace("isation", "ization")
+def _as_organization(options: Json) -> bool:
+    kind = str(options.get("post_as") or "member").strip().lower().replace("isation", "ization")
     if kind not in ("member", "organization"):
         raise BadInput(f"The option post_as is member or organization, not {kind!r}.")
-    return kind == "organization" or bool(connection.options.get("organization"))
+    return kind == "organization" or bool(options.get("organization"))
 
 
 async def _member(connection: Connection) -> Account:

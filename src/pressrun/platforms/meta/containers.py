@@ -107,7 +107,7 @@ class Containers(Graph, ABC):
     async def _status(self, connection: Connection, container: str) -> tuple[str | None, Reply]:
         """None if Meta denies knowing the container, as it has done for valid ones."""
         reply = await self.get(connection, node(container), fields=f"{self.status_field},{self.reason_field}")
-        if reply.status < 500 and error_of(reply).get("code") in (24, 100):
+        if error_of(reply).get("code") in (24, 100):
             return None, reply
         return str(expect(reply, self.status_field)), reply
 
@@ -127,7 +127,7 @@ class Containers(Graph, ABC):
         form = {"creation_id": post.progress["container"]}
         reply = await self.send(connection, self.path(connection, f"{self.edge}_publish"), form)
         try:
-            media = str(expect(reply, "id"))
+            media = str(expect(reply, "id", publishing=True))
         except (Retry, Rejected, Wait) as refusal:
             raise await self.refused(connection, post, refusal, reply) from None
         return Published(media, await self.field(connection, media, "permalink"), reply)

@@ -12,6 +12,7 @@ from pressrun.platforms.verdicts import Duplicate, Reconnect, Rejected, Retry, S
 _UNNAMED_RESET = 15 * MINUTE
 
 _THROTTLED = {4, 17, 32, 341, 613, 80001, 80002}
+_PERMANENT_AS_500 = {10, 100}  # Threads sends these refusals with the status of a server's fault
 # The rest are subcodes.
 NOT_READY = {2207008, 2207027, 4279009}
 REBUILD = {2207001, 2207003, 2207006, 2207020, 2207032, 2207052, 2207053}
@@ -27,7 +28,8 @@ def error_of(reply: Reply | None) -> Json:
     return error if isinstance(error, dict) else {}
 
 
-def setback(reply: Reply) -> Setback:
+def setback(reply: Reply, *, publishing: bool = False) -> Setback:
+    """`publishing` says that the call was one that makes a post or a comment public."""
     error = error_of(reply)
     code, subcode = error.get("code"), error.get("error_subcode")
     if not isinstance(code, int):
@@ -38,8 +40,9 @@ def setback(reply: Reply) -> Setback:
     if subcode in _NOT_FETCHED:
         message += ". Meta must be able to download from PRESSRUN_BASE_URL"
 
-    # Posts have gone live behind a 5xx, whatever code it carried.
-    if reply.status >= 500 or subcode in _MAYBE_LIVE:
+    # Posts have gone live behind a 5xx, whatever code it carried. On other calls the code is believed.
+    permanent = code in _PERMANENT_AS_500 and not publishing
+    if (reply.status >= 500 and (error.get("is_transient") or not permanent)) or subcode in _MAYBE_LIVE:
         return Unknown(message, reply)
     if subcode in _LONG_PAUSE:
         return Wait(message, reply, until=reply.at + _LONG_PAUSE[subcode], whole_channel=True, notify=True)

@@ -13,7 +13,7 @@ from pressrun.core.time import HOUR, MINUTE, SECOND, Instant, from_iso, to_iso
 from pressrun.platforms.base import Field, Platform
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.listing import Listed, Listing
-from pressrun.platforms.meta.errors import setback
+from pressrun.platforms.meta.errors import error_of, setback
 from pressrun.platforms.post import Post
 from pressrun.platforms.reply import Reply
 from pressrun.platforms.text import fold
@@ -44,11 +44,11 @@ def node(identifier: object, edge: str = "") -> str:
     return "/" + quote(str(identifier), safe="") + (f"/{edge}" if edge else "")
 
 
-def expect(reply: Reply, name: str) -> Any:
+def expect(reply: Reply, name: str, *, publishing: bool = False) -> Any:
     """A field of a successful reply; without it, the reply is a setback."""
     value = reply.json().get(name)
     if not reply.ok or value is None or value is False or value == "":
-        raise setback(reply)
+        raise setback(reply, publishing=publishing)
     return value
 
 
@@ -58,22 +58,17 @@ def poll(message: str, reply: Reply, since: Instant) -> Wait:
 
 
 class Graph(Platform):
-    scopes: tuple[str, ...]  # needed to post and to look up
-    reply_scopes: tuple[str, ...]
     time_field = "timestamp"
 
     def can_look_up(self, account: Json) -> bool:
         return True
 
-    def problems(self, text: str, account: Json, *, reply: bool = False) -> list[str]:
-        granted = account.get("scopes")
-        missing = [scope for scope in self.reply_scopes if scope not in granted] if reply and granted else []
-        if missing:
-            return [f"A reply on {self.label} needs {' and '.join(missing)}. Reconnect and allow it."]
-        return []
-
     def host(self, connection: Connection, real: str) -> str:
         return real if connection.url == self.default_url else connection.url
+
+    def root(self, connection: Connection) -> str:
+        """What a call's path is appended to."""
+        return f"{connection.url}/{self.version(connection)}"
 
     def version(self, connection: Connection) -> str:
         typed = str(connection.options.get("api_version") or self.options[0].default)
@@ -97,7 +92,7 @@ class Graph(Platform):
 
     async def _call(self, connection: Connection, method: str, path: str, **request: Any) -> Reply:
         headers = bearer(self.token(connection))
-        return await connection.call(method, f"/{self.version(connection)}{path}", headers=headers, **request)
+        return await connection.call(method, self.root(connection) + path, headers=headers, **request)
 
     async def field(self, connection: Connection, identifier: str, name: str) -> str | None:
         """A detail of a live post. Failing to read it must not fail the post."""
@@ -126,21 +121,31 @@ class Graph(Platform):
                 raise Unknown(f"{self.label} gave no way to the next page of a list", reply)
             params["after"] = after
 
-    def require(self, granted: Collection[str]) -> None:
-        if missing := [scope for scope in self.scopes if scope not in granted]:
+    async def own_page(self, connection: Connection, fields: str) -> Reply:
+        """The Page whose token the channel holds. One of `fields` has to be a field that a person lacks."""
+        reply = await self.get(connection, "/me", fields=f"id,{fields}")
+        if error_of(reply).get("code") == 100:
+            raise BadInput("That token is a person's, not a Page's. Sign in, or paste the Page's own token.")
+        return reply
+
+    def require(self, connection: Connection, granted: Collection[str]) -> None:
+        if missing := [scope for scope in self.scopes(connection.options).posts if scope not in granted]:
             raise BadInput(f"The token lacks {' and '.join(missing)}. Connect again and allow it.")
 
     async def inspect(self, connection: Connection) -> tuple[Json, Json]:
         """The account's facts and the credentials with their expiry, as far as Meta discloses them."""
+        credentials = dict(connection.credentials)
+        if granted := credentials.get("scope"):  # noted when signing in
+            return {"scopes": granted.split(",")}, credentials
         reply = await self.get(connection, "/debug_token", input_token=self.token(connection))
         try:
             token = expect(reply, "data")
         except (Rejected, Reconnect):  # it answers only for people with a role on the app
-            return {}, dict(connection.credentials)
+            return {}, credentials
         with reply.reading():
             scopes, ends = token.get("scopes"), int(token.get("expires_at") or 0) * SECOND
-        self.require(self.scopes if scopes is None else scopes)
-        credentials = dict(connection.credentials)
+        if scopes is not None:
+            self.require(connection, scopes)
         if ends:
             if ends < reply.at + 3 * HOUR:
                 raise BadInput("That token ends within hours. Sign in instead, or paste a long-lived token.")
@@ -194,7 +199,7 @@ class Graph(Platform):
 
     async def comment(self, connection: Connection, post: Post) -> Published:
         reply = await self.send(connection, node(post.earlier[0].id, "comments"), {"message": post.text})
-        return Published(str(expect(reply, "id")), reply=reply)
+        return Published(str(expect(reply, "id", publishing=True)), reply=reply)
 
     async def comments(self, connection: Connection, post: Post, text_field: str) -> Listing:
         """The account's own comments under the post."""

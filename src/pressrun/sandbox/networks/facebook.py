@@ -5,30 +5,31 @@ import json
 from aiohttp import web
 
 from pressrun.core.jsontypes import Json
-from pressrun.core.time import DAY, HOUR, SECOND, Clock
+from pressrun.core.time import DAY, Clock
 from pressrun.sandbox.download import download
 from pressrun.sandbox.network import Posted, Step, route
-from pressrun.sandbox.networks.meta.graph import LONG_LIFE, Graph, V, error, form_of, selected
+from pressrun.sandbox.networks.meta.graph import V, error, form_of, selected
+from pressrun.sandbox.networks.meta.pages import BUSINESS, LIST, READ, Pages
 
-LIST = "pages_show_list"
-READ = "pages_read_engagement"
 POST = "pages_manage_posts"
 COMMENT = "pages_manage_engagement"
+READ_COMMENTS = "pages_read_user_content"
 
 
 async def _upload_step(request: web.Request) -> Step:
     return "prepare" if (await request.post()).get("published") == "false" else "publish"
 
 
-class Facebook(Graph):
+class Facebook(Pages):
     platform = "facebook"
-    scopes = frozenset({LIST, READ, POST, COMMENT, "business_management"})
+    scopes = page_scopes = frozenset({LIST, READ, POST, COMMENT, READ_COMMENTS, BUSINESS})
+    depends_on = ((COMMENT, READ_COMMENTS),)
     throttle_code = 80001
     token_life = None
 
     def __init__(self, clock: Clock) -> None:
         super().__init__(clock)
-        self.pages = {"Demo Page": ["CREATE_CONTENT"]}  # name -> the person's tasks
+        self.keeps_drafts = False  # Facebook does not promise that "success" has published a draft video
         self.refuses_repeats = False  # Facebook's duplicate check is known to let repeats through
 
     def _page(self, request: web.Request, scope: str) -> str:
@@ -37,50 +38,9 @@ class Facebook(Graph):
             raise error(200, "This call requires a Page access token", status=403)
         return token.account
 
-    @route("GET", V + "/dialog/oauth", "auth")
-    async def authorize(self, request: web.Request) -> web.Response:
-        return self.dialog(request, "_=_")
-
-    @route("GET", V + "/oauth/access_token", "auth")
-    async def exchange(self, request: web.Request) -> web.Response:
-        fields = dict(request.query)
-        if fields.get("grant_type") == "fb_exchange_token":
-            self.check_secret(fields)
-            consent, life = self.check(fields.get("fb_exchange_token", "")), LONG_LIFE
-        else:
-            consent, life = self.redeem(fields), 2 * HOUR
-        token = self.grant(consent.account, consent.scopes, life, personal=True)
-        return web.json_response({"access_token": token, "expires_in": life // SECOND})
-
     @route("GET", V + "/me", "auth")
     async def me(self, request: web.Request) -> web.Response:
-        token = self.caller(request)
-        if token.personal and "category" in request.query.get("fields", ""):
-            raise error(100, "Tried accessing nonexisting field (category) on node type (User)")
-        node = {"id": self.ids[token.account], "name": token.account, "category": "Blog"}
-        return web.json_response(selected(request, node))
-
-    @route("GET", V + "/debug_token", "auth")
-    async def debug_token(self, request: web.Request) -> web.Response:
-        return self.describe_token(request)
-
-    @route("GET", V + "/me/permissions", "auth")
-    async def permissions(self, request: web.Request) -> web.Response:
-        granted = self.caller(request).scopes
-        data = [{"permission": s, "status": "granted" if s in granted else "declined"} for s in self.scopes]
-        return web.json_response({"data": data})
-
-    @route("GET", V + "/me/accounts", "auth")
-    async def accounts(self, request: web.Request) -> web.Response:
-        person = self.caller(request, LIST)
-        # A Page token has no expiry only if it was read with a long-lived token.
-        life = None if (person.expires_at or 0) - person.issued_at == LONG_LIFE else HOUR
-        pages = [
-            {"access_token": self.grant(name, person.scopes, life), "id": self.ids[name]}
-            | {"name": name, "tasks": tasks}
-            for name, tasks in reversed(self.pages.items())
-        ]
-        return self.page(request, pages)
+        return web.json_response(selected(request, self.own_fields(request, self.caller(request))))
 
     @route("POST", V + "/{owner}/photos", _upload_step)
     async def photos(self, request: web.Request) -> web.Response:
@@ -113,7 +73,8 @@ class Facebook(Graph):
         video = self.owned(page, request.match_info["node"])
         if "form" not in video or self._video_status(video) != "ready":
             raise error(100, "This is not a video that is ready")
-        if (await form_of(request)).get("published") == "true" and not video["published"]:
+        asked = (await form_of(request)).get("published") == "true"
+        if asked and not (video["published"] or self.keeps_drafts):
             self._post(page, video["form"], "description", [video])
         return web.json_response({"success": True})
 

@@ -1,27 +1,62 @@
-"""Instagram's content publishing API, with Instagram Login."""
+"""Instagram's content publishing API, with Instagram Login and with Facebook Login.
+
+The two have a host each, and share one address here. A Page and its Instagram account have one name.
+"""
 
 import re
 
 from aiohttp import web
 
 from pressrun.core.jsontypes import Json
+from pressrun.core.time import Clock
 from pressrun.sandbox.network import route
 from pressrun.sandbox.networks.meta.containers import Containers
 from pressrun.sandbox.networks.meta.graph import Token, V, error, form_of, selected
+from pressrun.sandbox.networks.meta.pages import BUSINESS, LIST, READ, Pages
 
 BASIC = "instagram_business_basic"
 PUBLISH = "instagram_business_content_publish"
 COMMENTS = "instagram_business_manage_comments"
+_WITH_FACEBOOK_LOGIN = {
+    BASIC: "instagram_basic",
+    PUBLISH: "instagram_content_publish",
+    COMMENTS: "instagram_manage_comments",
+}
 
 
-class Instagram(Containers):
+class Instagram(Containers, Pages):
     platform = "instagram"
     scopes = frozenset({BASIC, PUBLISH, COMMENTS})
+    page_scopes = frozenset({*_WITH_FACEBOOK_LOGIN.values(), LIST, READ, BUSINESS})
     throttle_code = 80002
     grant_prefix = "ig"
     most_children = 10
     not_ready = (9007, "Media ID is not available", 2207027)
     not_found = (24, "The media builder does not exist or has expired", 2207008)
+
+    def __init__(self, clock: Clock) -> None:
+        super().__init__(clock)
+        self.unlinked: set[str] = set()  # Pages that have no Instagram account
+
+    def page_account(self, name: str) -> Json:
+        """As `account`, with the token of the Page to which the account is linked."""
+        token = self.grant(name, self.page_scopes - self.withheld, None)
+        return self.account(name) | {"credentials": {"access_token": token}, "options": {"login": "facebook"}}
+
+    def page_fields(self, name: str) -> Json:
+        linked = None if name in self.unlinked else {"id": self.ids[name], "username": name}
+        return {
+            "id": f"8{self.ids[name]}",
+            "name": f"The Page of {name}",
+            "instagram_business_account": linked,
+        }
+
+    def caller(self, request: web.Request, scope: str = "") -> Token:
+        if not super().caller(request).scopes & self.page_scopes:
+            return super().caller(request, scope)
+        if "grant_type" in request.query:  # only Instagram's own tokens are refreshed
+            raise error(190, "Invalid OAuth access token - Cannot parse access token")
+        return super().caller(request, _WITH_FACEBOOK_LOGIN.get(scope, scope))
 
     def describe(self, container: Json) -> Json:
         code = self.status(container)
@@ -34,7 +69,13 @@ class Instagram(Containers):
 
     @route("GET", V + "/me", "auth")
     async def me(self, request: web.Request) -> web.Response:
-        name = self.caller(request, BASIC).account
+        token = self.caller(request, BASIC)
+        by_facebook, name = bool(token.scopes & self.page_scopes), token.account
+        # Each host refuses the other's tokens. The fields that are asked for tell which host was meant.
+        if ("user_id" if by_facebook else "instagram_business_account") in request.query.get("fields", ""):
+            raise error(190, "Invalid OAuth access token - Cannot parse access token")
+        if by_facebook:
+            return web.json_response(selected(request, self.own_fields(request, token)))
         # `id` is scoped to the app, and no use for publishing.
         node = {"id": f"9{self.ids[name]}", "user_id": self.ids[name], "username": name}
         return web.json_response(selected(request, node))

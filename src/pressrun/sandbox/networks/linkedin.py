@@ -63,6 +63,7 @@ class LinkedIn(TokenNetwork):
         super().__init__(clock)
         self.versions = {f"2026{month:02}" for month in range(2, 12)}
         self.partner = True  # only an approved partner's app gets refresh tokens
+        self.not_approved: set[str] = set()  # scopes that the app lacks; asking for one stops the sign-in
         self.daily_quota: int | None = None  # calls for each member
         self.processing_polls = 0
         self.corrupt_video = False
@@ -106,6 +107,8 @@ class LinkedIn(TokenNetwork):
 
     @route("GET", "/oauth/v2/authorization", "auth")
     async def authorize(self, request: web.Request) -> web.Response:
+        if self.not_approved.intersection(request.query.get("scope", "").split()):
+            raise Refusal(400, {"error": "unauthorized_scope_error"})
         return self.consent(request)
 
     @route("POST", "/oauth/v2/accessToken", "refresh")

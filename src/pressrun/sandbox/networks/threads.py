@@ -1,12 +1,13 @@
 """The Threads API."""
 
+import json
 import re
 
 import regex
 from aiohttp import web
 
 from pressrun.core.jsontypes import Json
-from pressrun.sandbox.network import route
+from pressrun.sandbox.network import Handler, route
 from pressrun.sandbox.networks.meta.containers import Containers
 from pressrun.sandbox.networks.meta.graph import Token, V, error, form_of, selected
 
@@ -18,6 +19,20 @@ READ_REPLIES = "threads_read_replies"
 _EMOJI_PART = regex.compile(r"[\p{Emoji_Presentation}\p{Extended_Pictographic}\u200d\ufe0f\u20e3]")
 
 
+@web.middleware
+async def _refusals_as_500(request: web.Request, handler: Handler) -> web.Response:
+    """Threads answers codes 10 and 100 with HTTP 500, although they are permanent.
+
+    The publishing call is left to `refuse`, since a 500 there can hide a post that went live.
+    """
+    response = await handler(request)
+    if request.path.endswith("_publish"):
+        return response
+    if 400 <= response.status < 500 and json.loads(response.text or "")["error"]["code"] in (10, 100):
+        response.set_status(500)
+    return response
+
+
 class Threads(Containers):
     platform = "threads"
     scopes = frozenset({BASIC, PUBLISH, REPLY, READ_REPLIES})
@@ -25,6 +40,11 @@ class Threads(Containers):
     grant_prefix = "th"
     most_children = 20
     not_ready = not_found = (24, "The requested resource does not exist", 4279009)
+
+    def application(self) -> web.Application:
+        app = super().application()
+        app.middlewares.append(_refusals_as_500)  # type: ignore[arg-type]
+        return app
 
     def describe(self, container: Json) -> Json:
         status = self.status(container)

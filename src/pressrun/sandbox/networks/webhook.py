@@ -9,7 +9,11 @@ from aiohttp import web
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import MINUTE, SECOND, Clock
 from pressrun.sandbox.download import download
-from pressrun.sandbox.network import Network, Posted, route
+from pressrun.sandbox.network import Network, Posted, Step, route
+
+
+async def _step(request: web.Request) -> Step:
+    return "publish" if (await request.json())["type"] == "post.published" else "auth"
 
 
 class Receiver(Network):
@@ -30,7 +34,7 @@ class Receiver(Network):
         }
         return {"platform": "webhook", "credentials": credentials}
 
-    @route("POST", "/hooks/{path}", "publish")
+    @route("POST", "/hooks/{path}", _step)
     async def receive(self, request: web.Request) -> web.Response:
         if not (name := self.tokens.get(request.match_info["path"])):
             return web.Response(status=410, text=f"{request.path} is gone")
@@ -42,6 +46,8 @@ class Receiver(Network):
         if expected not in signatures.split() or abs(int(seconds) * SECOND - self.clock.now()) > 5 * MINUTE:
             return web.Response(status=401, text=f"Bad signature for {request.path}")
         event = await request.json()
+        if event["type"] != "post.published":
+            return web.Response(status=204)
         media = [
             {**file, "alt": item["alt"]}
             for item in event["data"]["media"]

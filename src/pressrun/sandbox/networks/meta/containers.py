@@ -114,7 +114,7 @@ class Containers(Graph, ABC):
 
     @route("GET", "/oauth/authorize", "auth")
     async def authorize(self, request: web.Request) -> web.Response:
-        return self.dialog(request, "_")
+        return self.dialog(request, "_", self.scopes)
 
     @route("POST", "/oauth/access_token", "auth")
     async def exchange(self, request: web.Request) -> web.Response:

@@ -1,6 +1,7 @@
 """Meta's tokens, error envelope, lists and sign-in dialog."""
 
 import json
+import re
 import secrets
 from collections import defaultdict, deque
 from collections.abc import Iterable
@@ -40,7 +41,7 @@ def missing() -> web.HTTPException:
 
 def selected(request: web.Request, node: Json) -> Json:
     """Only the fields that were asked for; an empty one is left out."""
-    names = ["id", *request.query.get("fields", "").split(",")]
+    names = ["id", *re.sub(r"\{[^{}]*\}", "", request.query.get("fields", "")).split(",")]
     return {name: node[name] for name in names if node.get(name) not in (None, "")}
 
 
@@ -51,6 +52,7 @@ async def form_of(request: web.Request) -> dict[str, str]:
 class Graph(Network):
     platform: str
     scopes: frozenset[str]
+    depends_on: tuple[tuple[str, str], ...] = ()  # a scope, and one that must be asked for with it
     throttle_code: int
     token_life: Duration | None = LONG_LIFE
 
@@ -59,6 +61,7 @@ class Graph(Network):
         self.client_id, self.client_secret = TokenNetwork.client_id, TokenNetwork.client_secret
         self.signed_in = "demo"  # who answers the sign-in dialog
         self.withheld: set[str] = set()  # scopes left out of every new token
+        self.not_approved: set[str] = set()  # scopes that the app lacks; asking for one stops the dialog
         self.discloses_tokens = True  # whether /debug_token answers
         self.processing: Duration = 0  # how long new media takes
         self.processing_error = ""  # if set, new media fails with it
@@ -183,13 +186,15 @@ class Graph(Network):
         }
         return web.json_response({"data": data})
 
-    def dialog(self, request: web.Request, fragment: str) -> web.Response:
+    def dialog(self, request: web.Request, fragment: str, known: frozenset[str]) -> web.Response:
         query = request.query
         if query.get("client_id") != self.client_id or not (query.get("state") and query.get("redirect_uri")):
             raise error(101, "The dialog needs a known client_id, a redirect_uri and a state")
         asked = frozenset(query.get("scope", "").split(","))
-        if not asked <= self.scopes:
-            raise error(1, f"Invalid scopes: {', '.join(sorted(asked - self.scopes))}")
+        invalid = asked - (known - self.not_approved)
+        invalid |= {needed for scope, needed in self.depends_on if scope in asked and needed not in asked}
+        if invalid:
+            raise error(1, f"Invalid scopes: {', '.join(sorted(invalid))}")
         code = secrets.token_hex(16)
         self._codes[code] = query["redirect_uri"], Token(self.signed_in, asked - self.withheld, 0, None)
         back = (
