@@ -32,6 +32,8 @@ KEY_FILE = "secret.key"
 MOVED_FILE = "moved-to-postgresql"
 BACKUPS_FOLDER = "backups"
 
+_KEY_CHECK = select(instance.c.value).where(instance.c.name == "key_check")
+
 log = logging.getLogger(__name__)
 _failures = logging.getLogger("pressrun.posts")
 _failures.addHandler(logging.NullHandler())  # where no log is set up, the notice is enough
@@ -90,18 +92,22 @@ class App:
 
     def _check_key(self) -> None:
         """The first process seals a value that later ones must read, and makes the first workspace."""
-        query = select(instance.c.value).where(instance.c.name == "key_check")
         with self.database.read() as connection:
-            check = connection.scalar(query)
+            check = connection.scalar(_KEY_CHECK)
         if check is None:
             with self.database.write() as connection:
                 if not self.database.sqlite:
                     connection.execute(text("LOCK TABLE instance"))
-                if (check := connection.scalar(query)) is None:
+                if (check := connection.scalar(_KEY_CHECK)) is None:
                     check = self.vault.seal("pressrun")
                     connection.execute(insert(instance).values(name="key_check", value=check))
                     connection.execute(insert(workspaces).values(name="default"))
         self.vault.unseal(check)
+
+    def has_current_key(self) -> bool:
+        """False once the key was rotated without this process."""
+        with self.database.read() as connection:
+            return self.vault.opens(connection.scalar(_KEY_CHECK) or "")
 
     def sync_clock(self) -> None:
         self.database.set_clock(self.clock)

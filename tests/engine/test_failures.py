@@ -36,9 +36,8 @@ def test_absence_is_believed_only_after_the_network_had_time(world):
     world.work()
     world.work("149s")
     assert world.target(slot)["state"] == "verifying"
-    for act in (lambda: world.edit(slot, text="x"), lambda: slots.cancel(world.owner, slot["id"])):
-        with pytest.raises(Conflict, match="Try again shortly"):
-            act()
+    with pytest.raises(Conflict, match="Try again shortly"):
+        world.edit(slot, text="x")
     world.work("1s")
     assert (world.target(slot)["state"], network.posts) == ("scheduled", [])
     looks = network.calls.count("look_up")

@@ -5,7 +5,7 @@ from copy import copy
 
 import pytest
 
-from pressrun.actions import channels, targets
+from pressrun.actions import channels, slots, targets
 from pressrun.app import App
 from pressrun.core.inputs import ChannelIn, parse
 from pressrun.core.time import HOUR, MINUTE, SECOND, ManualClock, to_iso
@@ -68,14 +68,14 @@ def test_two_posts_with_one_caption_each_end_with_their_own_picture(world, platf
     network = connect(world, platform)
     network.fail("publish", Fault.ERROR, Fault.DROP_REPLY)
     network.chaos = {"look_up": Fault.ERROR}.get
-    slots = {alt: post(world, platform, alt=alt) for alt in ("First", "Second")}
+    made = {alt: post(world, platform, alt=alt) for alt in ("First", "Second")}
     world.work()
     network.chaos = {}.get
     work_a_while(world)
 
     live = {post.media[0]["alt"]: post.url for post in network.posts}
     assert len(network.posts) == 2
-    assert {alt: world.target(slot)["url"] for alt, slot in slots.items()} == live
+    assert {alt: world.target(slot)["url"] for alt, slot in made.items()} == live
 
 
 @both_databases
@@ -219,4 +219,42 @@ def test_a_clock_that_steps_forward_does_not_cut_short_the_networks_time(world, 
     assert (world.target(slot)["state"], network.calls.count("publish")) == ("verifying", 1)
 
     work_a_while(world, network)
+    assert (world.target(slot)["state"], len(network.posts)) == ("published", 1)
+
+
+@both_databases
+@pytest.mark.parametrize("what", ["target", "slot"])
+def test_a_post_that_is_cancelled_while_it_is_looked_up_is_never_sent_again(world, what):
+    network = connect(world, "mastodon")
+    network.fail("publish", Fault.ERROR)
+    slot = post(world, "mastodon")
+    world.work()
+    target = world.target(slot)
+    assert target["state"] == "verifying" and "cancel" in target["actions"] + world.slot(slot)["actions"]
+
+    def cancel_during_the_last_look(step):
+        network.chaos = {}.get
+        if what == "slot":
+            slots.cancel(world.owner, slot["id"])
+        else:
+            targets.cancel(world.owner, target["id"])
+
+    network.chaos = cancel_during_the_last_look
+    world.work("3m")
+    work_a_while(world)
+
+    assert (world.target(slot)["state"], world.slot(slot)["status"]) == ("cancelled", "cancelled")
+    assert network.calls.count("publish") == 1
+
+
+def test_a_post_cancelled_in_doubt_and_then_redrafted_is_looked_up_before_it_is_sent(world):
+    network = connect(world, "mastodon")
+    network.fail("publish", Fault.DROP_REPLY)
+    network.fail("look_up", Fault.ERROR)
+    slot = post(world, "mastodon")
+    world.work()
+    for act in (slots.cancel, slots.redraft, slots.submit):
+        act(world.owner, slot["id"])
+    work_a_while(world)
+
     assert (world.target(slot)["state"], len(network.posts)) == ("published", 1)

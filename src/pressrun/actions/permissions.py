@@ -76,7 +76,7 @@ def require_for_target(caller: Caller, action: str, target: Target) -> None:
 
 def slot_actions(caller: Caller, slot: Slot, states: Set[State]) -> list[str]:
     """What the caller can do with the slot now. `states` are those of its targets."""
-    status, resting = slot.status, not states & IN_FLIGHT
+    status, resting, sending = slot.status, not states & IN_FLIGHT, "publishing" in states
     possible = {
         "edit": resting and status not in ("published", "cancelled"),
         "submit": status == "draft",
@@ -84,8 +84,8 @@ def slot_actions(caller: Caller, slot: Slot, states: Set[State]) -> list[str]:
         "reject": status == "pending_review",
         "retry": "failed" in states,
         "redraft": resting and SLOT.allows(status, "draft"),
-        "cancel": resting and SLOT.allows(status, "cancelled"),
-        "delete": resting,
+        "cancel": not sending and SLOT.allows(status, "cancelled"),
+        "delete": not sending,
     }
     return [
         action
@@ -98,7 +98,7 @@ def target_actions(caller: Caller, target: Target) -> list[str]:
     """What the caller can do with the target now."""
     state = target.state
     if state in IN_FLIGHT:
-        return []
+        return ["cancel"] if state == "verifying" and caller.may(_target_role("cancel", target)) else []
     possible = {
         "retry": state == "failed",
         "confirm": TARGET.allows(state, "published"),

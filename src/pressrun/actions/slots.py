@@ -204,9 +204,7 @@ def redraft(caller: Caller, id: int) -> SlotView:
 
 
 def _cancel_unsent(life: Lifecycle, slot: Slot, why: str) -> None:
-    family = life.change.family(slot.id)
-    refuse_in_flight(family)
-    for target in family:
+    for target in life.change.family(slot.id):
         if TARGET.allows(target.state, "cancelled"):
             life.cancel(target, why)
 

@@ -94,7 +94,8 @@ def _act(caller: Caller, id: int, action: str, act: Callable[[Lifecycle, Target]
     with caller.change() as change:
         target = caller.find(change, Target, id)
         permissions.require_for_target(caller, action, target)
-        refuse_in_flight([target])
+        if (action, target.state) != ("cancel", "verifying"):
+            refuse_in_flight([target])
         if action not in permissions.target_actions(caller, target):
             raise IllegalMove(f"Cannot {action} a target that is {target.state}.")
         act(Lifecycle(change), target)

@@ -45,6 +45,12 @@ class Conflict(Problem):
     code = "CONFLICT"
 
 
+class Undecryptable(Conflict):
+    """One stored secret cannot be read, though the key is the right one."""
+
+    code = "UNDECRYPTABLE"
+
+
 class IllegalMove(Conflict):
     code = "ILLEGAL_MOVE"
 

@@ -77,7 +77,7 @@ TARGET = Machine(
         "waiting_on_parent": ("scheduled", "manual_action_required", "pending", "cancelled"),
         "scheduled": ("publishing", "manual_action_required", "failed", "pending", "cancelled"),
         "publishing": ("published", "retrying", "verifying", "scheduled", "failed", "cancelled"),
-        "verifying": ("published", "retrying", "failed"),
+        "verifying": ("published", "retrying", "failed", "cancelled"),
         "retrying": ("scheduled", "failed"),
         "manual_action_required": ("published", "pending", "cancelled"),
         "published": (),

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, case, func, null, or_, select, text
 
 from pressrun.app import App
-from pressrun.core.errors import Code
+from pressrun.core.errors import Code, Undecryptable
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import MINUTE, SECOND, Instant
 from pressrun.core.wallclock import show
@@ -25,6 +25,7 @@ from pressrun.store.schema.publishing import AWAITING_WORKER, channels, targets,
 
 LEASE = 30 * SECOND  # a claim lasts this long unless its worker renews it
 AHEAD = 15 * SECOND  # longer than a worker ever rests
+SUSPECT_AFTER = 2  # workers that died with a post in hand
 BATCH = 350  # claims per transaction, so that the first are on their way while the next are made
 
 
@@ -61,6 +62,9 @@ _HEADS = Packed(
     .where(among(channels.c.id), _IDLE)
 )
 _SOON = Packed(select(channels.c.id, channels.c.version).where(channels.c.wake_at == bindparam("at")))
+_SUSPECT_IN_HAND = select(func.count()).where(
+    targets.c.claim.is_not(None), targets.c.crashes >= SUSPECT_AFTER
+)
 _NEXT_WAKE = select(func.min(channels.c.wake_at)).where(channels.c.wake_at > bindparam("now"))
 _QUEUE = (
     select(targets.c.id)
@@ -167,6 +171,17 @@ def _miss_all(life: Lifecycle, channel: Channel) -> None:
         miss(life, target)
 
 
+def _one_suspect_at_most(change: Change, due: list[Target]) -> list[Target]:
+    """Posts that workers have died over go one at a time, so that the next death shows which is the cause."""
+    suspects = [target for target in due if target.crashes >= SUSPECT_AFTER]
+    if not suspects:
+        return due
+    waiting = suspects if change.connection.scalar(_SUSPECT_IN_HAND) else suspects[1:]
+    if later := [(target.channel_id, change.now + 2 * SECOND) for target in waiting]:
+        bulk.update(change.connection, channels, ("id",), ("wake_at",), later)
+    return [target for target in due if target not in waiting]
+
+
 class Claimer:
     def __init__(self, app: App) -> None:
         self._app = app
@@ -179,28 +194,35 @@ class Claimer:
             self._prepared = next_wake
             self._decrypt(change, _SOON(change.connection, at=next_wake))
 
-    def _decrypt(self, change: Change, versions: Iterable[Sequence[int]]) -> None:
-        known = self._channels
+    def _decrypt(self, change: Change, versions: Iterable[Sequence[int]]) -> dict[int, str]:
+        """Returns why each channel failed whose credentials cannot be read."""
+        known, failed = self._channels, {}
         outdated = [id for id, version in versions if id not in known or known[id][0].version != version]
         for id, channel in change.load(Channel, outdated).items():
-            known[id] = channel, tokens.credentials_of(self._app, channel)
+            try:
+                known[id] = channel, tokens.credentials_of(self._app, channel)
+            except Undecryptable as error:
+                failed[id] = error.message
+        return failed
 
     def claim(self, change: Change, channel_ids: Sequence[int]) -> tuple[list[Claim], bool]:
         """Claim each channel's first due target; their workspaces are locked. Also: did any give none?"""
-        heads, asleep, versions = [], [], []
+        heads, asleep, versions = {}, [], []
         for id, version, head, due, held in _HEADS(change.connection, ids=channel_ids):
             ready_at = _ready_at(due, held)
             if ready_at is None or ready_at > change.now:
                 asleep.append((id, ready_at))
                 continue
-            heads.append(head)
+            heads[id] = head
             versions.append((id, version))
         if asleep:
             bulk.update(change.connection, channels, ("id",), ("wake_at",), asleep)
-        self._decrypt(change, versions)
+        for id, why in self._decrypt(change, versions).items():
+            tokens.flag(change, change.get(Channel, id), why)
+            del heads[id]
 
         life, token = Lifecycle(change), secrets.randbits(52)
-        due_now = change.load(Target, heads).values()
+        due_now = _one_suspect_at_most(change, list(change.load(Target, heads.values()).values()))
         slots = change.load(Slot, [target.slot_id for target in due_now])
         life.planner.load(
             channel

@@ -234,7 +234,13 @@ class Lifecycle:
             self.planner.vacate(target)
 
     def cancel(self, target: Target, why: str = "") -> None:
-        refuse_in_flight([target])
+        """A post in doubt keeps its doubt, so that bringing it back leads to a look-up and not to a send."""
+        if target.state == "verifying":
+            # A look-up on its way loses its claim, and so can decide nothing.
+            self.change.edit(target, claim=None, claimed_until=None)
+            self.change.journal.log("verify", target, "It may have gone out, and is no longer looked up.")
+        else:
+            refuse_in_flight([target])
         self.change.move(target, "cancelled", why, **self._leave(target))
         if target.parent:
             for other in self.change.family(target.slot_id):
@@ -249,8 +255,6 @@ class Lifecycle:
         return {"out": False}
 
     def orphan(self, target: Target, why: str) -> None:
-        if target.state == "verifying":
-            self.change.move(target, "failed", why)
         self.cancel(target, why)
         message = f"A post was cancelled because {why}: “{target.text[:80]}”."
         self.change.journal.notify(target.workspace_id, "cancelled", message, target.slot_id)

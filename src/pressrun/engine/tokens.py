@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import select, update
 
 from pressrun.app import App
-from pressrun.core.errors import Unavailable
+from pressrun.core.errors import Unavailable, Undecryptable
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import DAY, SECOND, Instant, from_iso
 from pressrun.core.wallclock import show
@@ -36,7 +36,12 @@ def connection_to(channel: Channel, credentials: Json, http: Http) -> Connection
 
 
 def credentials_of(app: App, channel: Channel) -> Json:
-    return app.vault.unseal(channel.credentials) if channel.credentials else {}
+    try:
+        return app.vault.unseal(channel.credentials) if channel.credentials else {}
+    except Unavailable:
+        if not app.has_current_key():
+            raise
+    raise Undecryptable(f"The stored credentials of {channel.name} cannot be decrypted. Enter them again.")
 
 
 def expiry(credentials: Json) -> Instant | None:
@@ -125,7 +130,11 @@ async def _end_turn(app: App, channel: Channel, credentials: Json | None, spent:
 async def tend(app: App, http: Http) -> None:
     """Refresh the tokens that would run out while idle, and warn of those that cannot be refreshed."""
     for channel, ends, warned in await asyncio.to_thread(_ending, app):
-        credentials, now = credentials_of(app, channel), app.clock.now()
+        try:
+            credentials, now = credentials_of(app, channel), app.clock.now()
+        except Undecryptable as error:
+            await asyncio.to_thread(_flag_unless_changed, app, channel, error.message)
+            continue
         renewable = channel.adapter.can_refresh(credentials)
         if channel.adapter.refresh_idle and is_expiring(channel, credentials, now):
             try:
@@ -134,6 +143,12 @@ async def tend(app: App, http: Http) -> None:
                 renewable = False
         if not renewable and not warned and ends - now <= WARN_AHEAD:
             await asyncio.to_thread(_warn, app, channel, ends)
+
+
+def _flag_unless_changed(app: App, channel: Channel, why: str) -> None:
+    with app.change("worker", channel.workspace_id) as change:
+        if (current := change.get(Channel, channel.id)).credentials == channel.credentials:
+            flag(change, current, why)
 
 
 def _ending(app: App) -> list[tuple[Channel, Instant, bool]]:

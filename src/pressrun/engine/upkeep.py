@@ -5,14 +5,16 @@ from collections.abc import Container
 from sqlalchemy import Select, bindparam, delete, insert, or_, select, text
 
 from pressrun.app import App
+from pressrun.core.errors import Code
 from pressrun.core.time import DAY
 from pressrun.engine.claims import miss
-from pressrun.engine.lifecycle import Lifecycle
+from pressrun.engine.lifecycle import Lifecycle, doubted
 from pressrun.engine.outcomes import SEND_WITHIN, UNCLAIMED, doubt, resume
 from pressrun.store.records import Channel, Slot, Target
 from pressrun.store.schema.publishing import AT_REST, channels, targets, workers, workspaces
 
 _MOST = 5000  # targets per transaction
+_MOST_CRASHES = 5
 
 _CLAIMED = select(targets.c.id, targets.c.workspace_id, targets.c.claimed_until).where(
     targets.c.claim.is_not(None)
@@ -54,7 +56,10 @@ def recover(app: App, in_hand: Container[int], *, alone: bool) -> None:
 
 def _take_up(life: Lifecycle, target: Target) -> None:
     change = life.change
-    if target.state == "verifying":
+    change.edit(target, crashes=target.crashes + 1)
+    if target.crashes >= _MOST_CRASHES:
+        _give_up(life, target)
+    elif target.state == "verifying":
         change.edit(target, **UNCLAIMED)
     elif target.publish_started_at is None:
         resume(life, target, target.due_at or change.now, "its worker stopped before sending")
@@ -62,6 +67,17 @@ def _take_up(life: Lifecycle, target: Target) -> None:
         channel, why = change.get(Channel, target.channel_id), "The worker stopped while sending"
         change.journal.log("verify", target, f"{why}. Asking the network.", "publish")
         doubt(life, target, channel, why, target.publish_started_at + SEND_WITHIN + channel.rules.timeout)
+
+
+def _give_up(life: Lifecycle, target: Target) -> None:
+    what = f"The worker stopped {target.crashes} times while it had this post in hand"
+    if target.publish_started_at:
+        life.change.edit(target, doubt=doubted(target))
+    if target.publish_started_at or target.state == "verifying":
+        life.fail(target, Code.PUBLISH_INTERRUPTED, f"{what}. It may have gone out", "publish", **UNCLAIMED)
+    else:
+        cause = f"{what}. Its text or its files may be more than the machine can handle"
+        life.fail(target, Code.PREFLIGHT_FAILED, cause, "preflight", **UNCLAIMED)
 
 
 def expire(app: App) -> None:
