@@ -113,15 +113,13 @@ def test_a_state_works_once_and_not_for_long(world):
 def test_a_code_from_another_sign_in_is_refused(world):
     set_app(world, "x")
     (state, _), (_, code) = consent(start(world, platform="x")), consent(start(world, platform="x"))
-    with pytest.raises(BadInput, match="Signing in to X failed"):
-        signin.finish(world.app, state, code)
+    assert "Signing in to X failed" in signin.finish(world.app, state, code)["error"]
 
 
 def test_a_refusal_is_kept_for_whoever_started(world):
     set_app(world, "x")
     started = start(world, platform="x")
-    with pytest.raises(BadInput):
-        signin.finish(world.app, consent(started)[0], error="access_denied")
+    signin.finish(world.app, consent(started)[0], error="access_denied")
     assert "access_denied" in signin.get(world.owner, started["id"])["error"]
 
 
@@ -129,8 +127,7 @@ def test_reconnecting_as_another_account_is_refused(world):
     set_app(world, "x")
     sign_in(world, platform="x", name="ours")
     world.sandbox["x"].signed_in = "private"
-    with pytest.raises(Conflict, match="posts as @someone, but this is @private"):
-        sign_in(world, reconnect="ours")
+    assert "as @someone, but this is another account, @private" in sign_in(world, reconnect="ours")["error"]
     assert channels.test(world.owner, "ours")["account"] == "@someone"
 
 
@@ -161,8 +158,7 @@ def test_a_private_address_from_an_admin_is_not_called(world):
     with pytest.raises(BadInput, match="private"):
         start(world, admin, platform="mastodon", url=world.sandbox["mastodon"].url)
     set_app(world, "x", admin)
-    with pytest.raises(BadInput, match="private"):
-        sign_in(world, platform="x")
+    assert "private" in sign_in(world, platform="x")["error"]
     assert world.sandbox["mastodon"].calls == []
     assert "refresh" not in world.sandbox["x"].calls
 

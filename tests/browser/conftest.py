@@ -1,5 +1,6 @@
 """A real browser, which can reach nothing but this machine."""
 
+import re
 import shutil
 
 import pytest
@@ -48,6 +49,13 @@ def page(browser, address, errors):
         page.on("pageerror", lambda error: errors.append(error.message))
         yield page
     assert errors == []
+
+
+@pytest.fixture
+def refusals(page, errors):
+    """For a test in which a form is refused, which the browser itself logs as an error."""
+    yield
+    errors[:] = [error for error in errors if not re.search("status of 4(09|13|22)", error)]
 
 
 @pytest.fixture

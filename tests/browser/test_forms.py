@@ -1,7 +1,5 @@
 """What every form promises: a save is made once, a newer save is noticed, and a refusal loses nothing."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 
@@ -11,12 +9,7 @@ from pressrun.core.inputs import ChannelIn
 from tests.browser.using import press, sees
 from tests.web.furnished import own_site
 
-
-@pytest.fixture
-def page(page, errors):
-    yield page
-    # The browser itself logs each refusal.
-    errors[:] = [error for error in errors if not re.search("status of 4(09|22)", error)]
+pytestmark = pytest.mark.usefixtures("refusals")
 
 
 def answer(page, button, confirm):

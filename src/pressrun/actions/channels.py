@@ -1,5 +1,6 @@
 """Connecting, changing and removing channels."""
 
+from collections import defaultdict
 from dataclasses import replace
 from typing import Literal, cast
 from urllib.parse import urlsplit
@@ -26,7 +27,7 @@ from pressrun.platforms.base import Account
 from pressrun.platforms.verdicts import Reconnect, Setback
 from pressrun.store.bulk import among
 from pressrun.store.change import Change
-from pressrun.store.records import COLUMNS, Channel, Slot, Target
+from pressrun.store.records import COLUMNS, Channel, Slot, Target, identity_of
 from pressrun.store.schema.publishing import channels, targets
 
 
@@ -38,6 +39,7 @@ class ChannelView(TypedDict):
     blog: bool
     url: str | None
     account: str | None
+    same_account_as: list[str]  # the workspace's other channels that post to this account
     options: dict[str, str]
     flagged: str | None  # why it has to be reconnected
     held_until: str | None  # the end of a rate limit
@@ -67,6 +69,7 @@ def _views(change: Change, ids: list[int]) -> list[ChannelView]:
         among(targets.c.channel_id, capped), targets.c.post_at.between(now - WEEK + 1, now), targets.c.out
     )
     used = dict.fromkeys(capped, 0) | dict(change.connection.execute(counting).all())
+    sharing = _sharing_an_account(change, list(found.values()))
     views = []
     for channel in found.values():
         facts = {
@@ -77,6 +80,7 @@ def _views(change: Change, ids: list[int]) -> list[ChannelView]:
             "blog": channel.adapter.is_blog,
             "url": channel.url or None,
             "account": channel.account.get("name"),
+            "same_account_as": sharing[channel.id],
             "options": channel.options,
             "flagged": channel.flagged,
             "held_until": iso(channel.held_until if (channel.held_until or 0) > now else None),
@@ -85,6 +89,23 @@ def _views(change: Change, ids: list[int]) -> list[ChannelView]:
         }
         views.append(cast(ChannelView, facts | DEFAULTS | channel.settings))
     return views
+
+
+def _sharing_an_account(change: Change, wanted: list[Channel]) -> dict[int, list[str]]:
+    """For each of these channels of one workspace, the names of the others there with the same account."""
+    query = select(channels.c.name, channels.c.platform, channels.c.origin, channels.c.account).where(
+        channels.c.workspace_id.in_({channel.workspace_id for channel in wanted}),
+        channels.c.platform.in_({channel.platform for channel in wanted}),
+        ~channels.c.removed,
+    )
+    names = defaultdict(list)
+    for name, platform, origin, account in change.connection.execute(query.order_by(channels.c.id)):
+        if identity := identity_of(platform, origin, account):
+            names[identity].append(name)
+    return {
+        channel.id: [name for name in names.get(channel.identity, ()) if name != channel.name]
+        for channel in wanted
+    }
 
 
 def _find(caller: Caller, change: Change, name: str | int) -> Channel:
@@ -144,13 +165,15 @@ def edit(caller: Caller, name: str | int, body: ChannelIn) -> ChannelView:
     if body.platform and body.platform.lower() != before.platform:
         raise BadInput("platform: a channel's platform cannot change. Add another channel.")
     after, credentials = _edited(caller, before, body)
+    if body.credentials:
+        _refuse_other_account(before, after)
     with caller.change() as change:
         channel = caller.find(change, Channel, before.id)
         if (channel.settings, channel.url, channel.options) != (before.settings, before.url, before.options):
             raise Conflict("Someone else has just changed this channel. Try again.", "EDIT_CONFLICT")
         _refuse_taken(change, after)
         if (after.origin, after.account.get("id")) != (before.origin, before.account.get("id")):
-            _refuse_other_account(change, before)
+            _refuse_while_unsettled(change, before)
         editable = ("name", "url", "origin", "trusted", "options", "account", "settings")
         change.edit(
             channel, **{field: getattr(after, field) for field in editable}, version=channel.version + 1
@@ -267,14 +290,27 @@ def _refuse_taken(change: Change, channel: Channel) -> None:
         raise Conflict(f"A channel called {channel.name!r} exists already.")
 
 
-def _refuse_other_account(change: Change, channel: Channel) -> None:
+def _refuse_other_account(before: Channel, after: Channel) -> None:
+    """A token is easily pasted into the wrong form, and a browser is often signed in to another account."""
+    if not before.account.get("id") or (before.adapter.is_blog and after.url != before.url):
+        return  # It had no account, or the blog has moved to the address that was typed.
+    same_server = before.adapter.default_url or not before.adapter.needs_url or after.origin == before.origin
+    if not (same_server and before.adapter.may_replace(before.account["id"], after.account["id"])):
+        raise Conflict(
+            f"{before.name} posts as {before.account['name']}, but this is another account, "
+            f"{after.account['name']}. Reconnect the same account, or add the other as a new channel.",
+            "OTHER_ACCOUNT",
+        )
+
+
+def _refuse_while_unsettled(change: Change, channel: Channel) -> None:
     open_questions = (
         targets.c.state.not_in(["published", "cancelled"]),
         or_(targets.c.out, targets.c.claim.is_not(None)),
     )
     if channel.adapter.can_look_up(channel.account) and _targets(change, channel, *open_questions):
         raise Conflict(
-            f"These credentials are for another account, and a post to {channel.account.get('name')} is not "
+            f"That is another account, and a post to {channel.account.get('name')} is not "
             "settled yet. Reconnect that account, or add the other as a new channel."
         )
 

@@ -30,7 +30,6 @@ from pressrun.platforms import guard
 from pressrun.platforms.base import Grant
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.verdicts import Setback
-from pressrun.store.records import Channel
 from pressrun.store.schema.people import sign_ins
 
 CALLBACK = "/connect/callback"
@@ -62,6 +61,7 @@ class SignInView(TypedDict):
     workspace_id: int
     platform: str
     reconnect: bool
+    channel_id: int | None  # the one to reconnect
     choices: list[ChoiceView]  # empty until the network has answered
     error: str | None
 
@@ -175,7 +175,8 @@ def _call(app: App, attempt: _Attempt, work: Callable[[Connection], Awaitable[_T
 def finish(app: App, state: str, code: str = "", error: str = "") -> SignInView:
     """The network's answer. `state` alone admits it, once, so the account's holder needs no login here.
 
-    A single account is connected at once. Among several, an admin has to `choose`.
+    A single account is connected at once. Among several, an admin has to `choose`. If it fails, the
+    view's `error` says why.
     """
     now = app.clock.now()
     spending = update(sign_ins).where(sign_ins.c.state == bearer.digest(state), sign_ins.c.expires_at > now)
@@ -195,7 +196,6 @@ def finish(app: App, state: str, code: str = "", error: str = "") -> SignInView:
     except (BadInput, Conflict, NotFound) as problem:
         with _editing(caller, row.id) as stored:
             stored.grant, stored.error = {}, problem.message
-        raise
     return get(caller, row.id)
 
 
@@ -209,15 +209,25 @@ def _exchange(app: App, attempt: _Attempt, code: str, error: str) -> list[Json]:
     return [asdict(choice) | {"channel": None} for choice in choices]
 
 
-def get(caller: Caller, id: int) -> SignInView:
+def _read(caller: Caller, id: int) -> _Attempt:
     caller.require("admin")
     with caller.app.database.read() as connection:
-        attempt = _Attempt(**caller.app.vault.unseal(_find(caller, connection, id).details))
+        return _Attempt(**caller.app.vault.unseal(_find(caller, connection, id).details))
+
+
+def started_with(caller: Caller, id: int) -> SignInIn:
+    """What was given to `start`, so that a sign-in that failed can be tried again."""
+    return parse(SignInIn, _read(caller, id).fields)
+
+
+def get(caller: Caller, id: int) -> SignInView:
+    attempt = _read(caller, id)
     return {
         "id": id,
         "workspace_id": caller.workspace_id,
         "platform": attempt.platform,
         "reconnect": attempt.channel_id is not None,
+        "channel_id": attempt.channel_id,
         "choices": [
             {"choice": number, "label": choice["label"], "channel": choice["channel"]}
             for number, choice in enumerate(attempt.choices)
@@ -260,28 +270,8 @@ def _connect(caller: Caller, attempt: _Attempt, chosen: Json, name: str | None) 
     caller = replace(caller, owner=attempt.trusted)
     fields["name"] = name or fields.get("name") or (None if attempt.channel_id else chosen["label"][:100])
     if attempt.channel_id:
-        _refuse_other_account(caller, attempt.channel_id, replace(attempt, options=fields["options"]), chosen)
         return channels.edit(caller, attempt.channel_id, parse(ChannelIn, fields))
     return channels.create(caller, parse(ChannelIn, fields))
-
-
-def _refuse_other_account(caller: Caller, channel_id: int, attempt: _Attempt, chosen: Json) -> None:
-    """A browser is often signed in to another account, which would then get the channel's posts."""
-    with caller.app.look() as change:
-        channel = caller.find(change, Channel, channel_id)
-    if not channel.account.get("id"):
-        return
-    account = _call(
-        caller.app,
-        attempt,
-        lambda connection: channel.adapter.connect(replace(connection, credentials=chosen["credentials"])),
-    )
-    if account.id != channel.account["id"]:
-        raise Conflict(
-            f"{channel.name} posts as {channel.account['name']}, but this is {account.name}. Sign in with "
-            "that account, or add this one as a new channel.",
-            "OTHER_ACCOUNT",
-        )
 
 
 def _find(caller: Caller, connection: Database, id: int) -> Row[Any]:

@@ -211,6 +211,7 @@ def _show(caller: Caller, view: ChannelView) -> None:
     output.fields(
         {
             "Account": view["account"],
+            "Same account as": ", ".join(view["same_account_as"]),
             "Address": view["url"],
             "Problem": view["flagged"],
             "Next": view["flagged"] and output.command("channel reconnect", view["name"]),

@@ -181,6 +181,10 @@ class Platform:
         """Why this blog would refuse the article. Its images are not loaded yet."""
         return []
 
+    def may_replace(self, account_id: str, other_id: str) -> bool:
+        """Whether a channel of one account may be reconnected as the other, and so hand it its posts."""
+        return account_id == other_id
+
     def composer_url(self, text: str, *, url: str, title: str, server: str, options: Json) -> str | None:
         """A link to the network's own composer. `text` is whole, and holds `url` wherever it has one."""
         return None

@@ -27,6 +27,10 @@ class Slack(Platform):
     def length(self, text: str, account: Json) -> int:
         return utf16_units(text)
 
+    def may_replace(self, account_id: str, other_id: str) -> bool:
+        """Every new hook has an id of its own, so only its team can be compared."""
+        return account_id.partition("/")[0] == other_id.partition("/")[0]
+
     async def connect(self, connection: Connection) -> Account:
         if not (hook := _ADDRESS.search(hook_url(connection))):
             raise BadInput("A Slack webhook URL looks like https://hooks.slack.com/services/T…/B…/….")

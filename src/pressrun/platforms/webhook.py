@@ -32,6 +32,10 @@ class Webhook(Platform):
     media = MediaRules(images=10, video_size=1_000_000_000, fetched=True)
     test_passed = "The receiver accepted a signed test event."
 
+    def may_replace(self, account_id: str, other_id: str) -> bool:
+        """A receiver is known only by its address, which changes when it moves."""
+        return True
+
     async def connect(self, connection: Connection) -> Account:
         """Makes no call: a request might set off whatever listens there, so a person has to ask for one."""
         address = hook_url(connection)

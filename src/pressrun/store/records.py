@@ -61,6 +61,18 @@ class Channel:
         self.rules = parse_rules(self.settings)
         self.adapter = platforms.get(self.platform)
 
+    @property
+    def identity(self) -> tuple[str, ...]:
+        return identity_of(self.platform, self.origin, self.account)
+
+
+def identity_of(platform: str, origin: str, account: Json) -> tuple[str, ...]:
+    """Equal for channels that post to the same account, and empty for one that was never connected."""
+    if not account.get("id"):
+        return ()
+    # Where everyone names their own server, an id is unique only on that server.
+    return platform, "" if platforms.get(platform).default_url else origin, account["id"]
+
 
 @dataclass(slots=True, eq=False)
 class Slot:

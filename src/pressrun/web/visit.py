@@ -41,7 +41,7 @@ class Visit:
         self.form = FormData()
         self.account: User | None = None
         self.callers: dict[str, Caller] = {}  # by the name of each workspace
-        self.problem: Problem | None = None  # why the form was refused, if it was sent without scripts
+        self.problem: Problem | None = None  # why the form that a page shows again was refused
         self._caller: Caller | None = None
 
     # Who, and where.
@@ -127,6 +127,10 @@ class Visit:
         if self.problem and name in self.form:
             return self.text(name)
         return "" if stored is None else stored
+
+    def show_refused(self, problem: Problem, values: dict[str, str]) -> None:
+        """Have the page show its form with these values, as one that was refused."""
+        self.problem, self.form = problem, FormData(list(values.items()))
 
     def refuse_if_changed(self, stored: object) -> None:
         """Refuse the form unless it was opened on these values, or the person chose to replace them."""

@@ -1,14 +1,17 @@
 """Connecting and reconnecting a channel: with credentials, by signing in to its network, or by hand."""
 
+from contextlib import suppress
+from urllib.parse import urlencode
+
 from starlette.responses import Response
 
 from pressrun import platforms
 from pressrun.actions import alerts, channels, finding, oauth_apps, signin
 from pressrun.actions.channels import ChannelView
-from pressrun.actions.oauth_apps import AppIn
+from pressrun.actions.oauth_apps import AppIn, AppView
 from pressrun.actions.people import accounts
-from pressrun.actions.signin import SignInIn
-from pressrun.core.errors import NotFound
+from pressrun.actions.signin import SignInIn, SignInView
+from pressrun.core.errors import BadInput, NotFound
 from pressrun.core.inputs import ChannelIn, parse
 from pressrun.core.jsontypes import Json
 from pressrun.web.pages.channels import edited, typed_options
@@ -17,7 +20,7 @@ from pressrun.web.visit import Visit
 
 routes = Routes()
 
-# With ?reconnect=ID these pages act on that channel.
+# With ?reconnect=ID these pages act on that channel. With ?failed=ID the form holds that sign-in's values.
 CONNECT = f"{WORKSPACE}/channels/new/{{platform}}"
 SIGN_IN = f"{WORKSPACE}/sign-ins/{{id:int}}"
 
@@ -35,15 +38,36 @@ def _reconnecting(visit: Visit, platform: str) -> ChannelView | None:
     return channel
 
 
+def _app_in_use(visit: Visit, platform: str) -> AppView | None:
+    return next((app for app in oauth_apps.every(visit.caller) if app["platform"] == platform), None)
+
+
+def _show_failed(visit: Visit, id: int) -> None:
+    with suppress(NotFound):  # It has expired, so the form starts afresh.
+        error, given = signin.get(visit.caller, id)["error"], signin.started_with(visit.caller, id)
+        typed = {f"option:{name}": value for name, value in (given.options or {}).items()}
+        typed |= {"name": given.name, "url": given.url}
+        if error:
+            visit.show_refused(BadInput(error), {name: value or "" for name, value in typed.items()})
+
+
+def _form_of_failed(attempt: SignInView) -> str:
+    query = {"way": "signin", "reconnect": attempt["channel_id"], "failed": attempt["id"]}
+    query = {name: value for name, value in query.items() if value}
+    return f"/w/{attempt['workspace_id']}/channels/new/{attempt['platform']}?{urlencode(query)}"
+
+
 @routes.page(CONNECT, "admin")
 def connect_page(visit: Visit, platform: str) -> Response:
     channel = _reconnecting(visit, platform)
+    if visit.query_number("failed") and not visit.problem:
+        _show_failed(visit, visit.query_number("failed"))
     return visit.render(
         "channels/connect.html",
         name=platform,
         channel=channel,
         edited=channel and edited(channel),
-        app=next((app for app in oauth_apps.every(visit.caller) if app["platform"] == platform), None),
+        app=_app_in_use(visit, platform),
         redirect_uri=signin.redirect_uri(visit.app, visit.browser.origin),
     )
 
@@ -75,8 +99,10 @@ def _address(text: str) -> str | None:
 
 
 def _sign_in(visit: Visit, fields: Json) -> Response:
-    if visit.text("client_id").strip():
-        client = {name: visit.text(name) for name in ("client_id", "client_secret")}
+    client = {name: visit.text(name).strip() for name in ("client_id", "client_secret")}
+    # The form names the app in use but never holds its secret, so leaving both alone keeps that app.
+    in_use = _app_in_use(visit, fields["platform"])
+    if client["client_secret"] or client["client_id"] not in ("", in_use and in_use["client_id"]):
         app = parse(AppIn, {"platform": fields["platform"], "url": fields.get("url"), **client})
         oauth_apps.save(visit.caller, app)
     started = signin.start(visit.caller, parse(SignInIn, fields), visit.browser.origin)
@@ -93,8 +119,15 @@ def leaving(visit: Visit) -> Response:
     return visit.redirect(f"{visit.base}/channels")
 
 
-def _connected(visit: Visit, channel: ChannelView) -> Response:
+def _saying_connected(channel: ChannelView) -> str:
     said = f"{channel['name']} is connected."
+    if others := channel["same_account_as"]:
+        said += f" This workspace has the same account already, as {', '.join(others)}."
+    return said
+
+
+def _connected(visit: Visit, channel: ChannelView) -> Response:
+    said = _saying_connected(channel)
     if not finding.channel_choices(visit.caller, limit=1)["more"] and not alerts.covered(visit.caller):
         return visit.redirect(f"{visit.base}/settings/alerts", f"{said} Last step: where should alerts go?")
     return visit.redirect(f"{visit.base}/channels", said)
@@ -110,7 +143,9 @@ def callback(visit: Visit) -> Response:
         visit.callers = accounts.callers(visit.app, visit.account)
         visit.enter(attempt["workspace_id"])
     if not (visit.inside and visit.caller.may("admin")):
-        return visit.render("channels/thanks.html", attempt=attempt, made=made)
+        return visit.render("channels/thanks.html", attempt=attempt, made=made, form=_form_of_failed(attempt))
+    if attempt["error"]:
+        return visit.redirect(_form_of_failed(attempt))
     if made:
         return _connected(visit, channels.get(visit.caller, made[0]))
     return visit.redirect(f"{visit.base}/sign-ins/{attempt['id']}")
@@ -127,4 +162,4 @@ def choose(visit: Visit, id: int) -> Response:
     attempt = signin.get(visit.caller, id)
     if attempt["reconnect"] or all(choice["channel"] for choice in attempt["choices"]):
         return _connected(visit, channel)
-    return visit.back(f"{channel['name']} is connected.")
+    return visit.back(_saying_connected(channel))
