@@ -106,3 +106,21 @@ def test_a_video_that_facebook_leaves_as_a_draft_is_not_called_published(world):
     assert (target["state"], network.posts) == ("failed", [])
     assert "still a draft" in target["error"]["message"]
     assert network.calls.count("prepare") == 1
+
+
+def test_a_pages_post_whose_media_linkedin_fails_to_process_is_not_called_published(world):
+    network = world.connect("linkedin")
+    network.lifecycle = "PUBLISH_FAILED"
+    target = finish(world, world.post("linkedin", media=[upload(world)]), minutes=60)
+    assert (target["state"], network.posts) == ("failed", [])
+    assert "failed to process" in target["error"]["message"]
+
+
+def test_a_pages_post_that_linkedin_is_processing_is_published_only_once_it_is_live(world):
+    network = world.connect("linkedin")
+    network.lifecycle = "PUBLISH_REQUESTED"
+    slot = world.post("linkedin", media=[upload(world)])
+    assert finish(world, slot, minutes=5)["state"] == "verifying"
+    [listed] = network.listed.values()
+    listed["lifecycleState"] = "PUBLISHED"
+    assert (finish(world, slot)["state"], len(network.posts)) == ("published", 1)

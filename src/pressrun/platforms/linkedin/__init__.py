@@ -10,8 +10,9 @@ from pressrun.platforms.linkedin import api, auth, feed, little_text, uploads
 from pressrun.platforms.linkedin.content import content_of
 from pressrun.platforms.listing import Listing
 from pressrun.platforms.post import Post
+from pressrun.platforms.reply import Reply
 from pressrun.platforms.text import link, utf16_units
-from pressrun.platforms.verdicts import CannotTell, Progress, Published, Rejected, Retry
+from pressrun.platforms.verdicts import CannotTell, Progress, Published, Rejected, Retry, Setback, Unknown
 
 _APP = ("client_id", "client_secret")
 
@@ -96,6 +97,8 @@ class LinkedIn(Platform):
         urn = unquote(reply.headers.get("x-restli-id", ""))
         if not api.POST_URN.fullmatch(urn):
             raise api.setback(reply)
+        if post.media and api.is_organization(connection.account):  # a member's post cannot be read
+            await _require_live(connection, urn, reply)
         return Published(urn, api.permalink(urn), reply)
 
     async def look_up(self, connection: Connection, post: Post) -> Listing:
@@ -108,6 +111,19 @@ class LinkedIn(Platform):
                 message = f"This token may not read the organization's feed. {refusal.message}"
                 raise CannotTell(message, refusal.reply) from None
             raise
+
+
+async def _require_live(connection: Connection, urn: str, accepted: Reply) -> None:
+    """LinkedIn processes a post's media after accepting it, and that can fail."""
+    path, params = f"/rest/posts/{api.encoded(urn)}", {"viewContext": "AUTHOR"}
+    try:
+        state = (await api.call(connection, "GET", path, params=params)).json().get("lifecycleState")
+    except Setback:
+        return  # a failed read is no evidence against a post that was accepted
+    if state == "PUBLISH_FAILED":
+        raise Retry("LinkedIn accepted the post, and then failed to process it", accepted, start_over=True)
+    if state == "PUBLISH_REQUESTED":
+        raise Unknown("LinkedIn has accepted the post, and is still processing it", accepted)
 
 
 async def _comment(connection: Connection, post: Post) -> Published:

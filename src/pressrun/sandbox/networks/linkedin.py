@@ -178,6 +178,13 @@ class LinkedIn(TokenNetwork):
             self.posts.append(Posted(self._names[author], urn, seen, now, url, None, files, body))
         return web.Response(status=201, headers={"x-restli-id": urn})
 
+    @route("GET", "/rest/posts/{urn}", "read")
+    async def read(self, request: web.Request) -> web.Response:
+        if not (item := self.listed.get(request.match_info["urn"])):
+            raise error(404, "NOT_FOUND", "The post was not found")
+        self._acting_as(request, item["author"], "r_{}_social")
+        return web.json_response(item)
+
     @route("GET", "/rest/posts", "look_up")
     async def feed(self, request: web.Request) -> web.Response:
         author = request.query.get("author", "")
