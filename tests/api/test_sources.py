@@ -41,3 +41,14 @@ def test_feeds_and_a_pasted_address(world, api):
     site.pages["/tea"] = "<title>Tea</title>"
     body = {"url": f"{site.url}/tea", "channels": ["mastodon"]}
     assert [api.post("/content/share", json=body).status_code for _ in range(2)] == [201, 409]
+
+
+def test_a_files_encoding_can_be_named(world, api):
+    world.manual("mastodon")
+    plan = as_csv(HEADER, [ROW[0], "Świeża kawa"], encoding="cp1250")
+    view = api.post("/content/imports?channel=mastodon&encoding=cp1250", content=plan).json()
+    assert (view["encoding"], view["preview"][0]["slot"]["text"]) == ("cp1250", "Świeża kawa")
+    assert api.post("/content/imports?channel=mastodon&encoding=rot13", content=plan).status_code == 422
+    export = as_csv(["Query", "Clicks", "Impressions", "Position"], ["świeża", 1, 900, 12], encoding="cp1250")
+    topics = api.post("/content/autopilot/export?encoding=cp1250", content=export).json()
+    assert topics["items"][0]["query"] == "świeża" and topics["source"].endswith(", read as cp1250")

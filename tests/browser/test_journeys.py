@@ -189,7 +189,7 @@ def test_a_corrected_spreadsheet_is_checked_again(world, signed_in, tmp_path):
 
     world.manual("x")
     page.goto("/w/1/import")
-    file.write_text("Text,Time,Channels\nOne,2027-04-03 10:00,twitter\n")
+    file.write_text("Text,Time,Channels\nOne,2027-04-03 10:00,twiter\n")
     choose()
     sees(page, "no channel called")
     file.write_text("Text,Time,Channels\nOne,2027-04-03 10:00,x\n")

@@ -32,3 +32,22 @@ def test_a_dry_run_an_import_and_an_export(cli):
     cli("export slots -o slots.csv")
     assert "Imported 0 rows. Skipped 1 row" in cli("import slots.csv").stdout
     assert "draft → scheduled" in cli("export activity --from 1d").stdout
+
+
+def test_the_preview_names_the_encoding_and_what_a_changed_row_updates(cli):
+    def save(text):
+        Path("plan.csv").write_bytes(as_csv(["Time", "Text"], ["2027-03-02 10:00", text], encoding="cp1250"))
+
+    save("Świeża kwaa")
+    assert "The file was read as " in cli("import plan.csv --channel mastodon --dry-run").stdout
+    assert "Świeża kwaa" in cli("import plan.csv --channel mastodon --encoding windows-1250").stdout
+    save("Świeża kawa")
+    shown = cli("import plan.csv --channel mastodon --encoding windows-1250 --dry-run").stdout
+    assert "Row 2 updates slot 1, “Świeża kwaa”." in shown and "would import 0 rows, and update 1." in shown
+
+
+def test_a_search_console_exports_encoding_is_named_and_can_be_overruled(cli):
+    rows = ["Query", "Clicks", "Impressions", "Position"], ["świeża kawa", 1, 900, 12]
+    Path("queries.csv").write_bytes(as_csv(*rows, encoding="cp1250"))
+    assert ", read as " in cli("autopilot topics queries.csv").stdout
+    assert "świeża kawa" in cli("autopilot topics queries.csv --encoding windows-1250").stdout

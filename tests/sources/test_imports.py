@@ -12,32 +12,10 @@ from pressrun.core.errors import BadInput, Conflict, TooLarge
 from pressrun.core.inputs import ChannelIn
 from pressrun.core.time import DAY
 from tests.sources.files import BUFFER, PUBLER, as_csv, as_xlsx
+from tests.sources.importing import ONE, OWN, TWO, errors, run, saved, timed
 from tests.world import World, both_databases
 
-OWN = ["Time", "Text"]
-ONE, TWO = ["2027-03-02 10:00", "One"], ["2027-03-03 10:00", "Two"]
-
-
-@pytest.fixture(autouse=True)
-def mastodon(world):
-    world.configure(timezone="Europe/Berlin")
-    return world.connect("mastodon", posting_times=["mon 12:00", "tue 12:00"])
-
-
-def run(world, data, *names, **options):
-    return imports.run(world.owner, data, channels=names or ["mastodon"], **options)
-
-
-def saved(world):
-    return slots.search(world.owner, limit=500)["items"][::-1]
-
-
-def timed(world):
-    return [(slot["scheduled_at"], slot["text"]) for slot in saved(world)]
-
-
-def errors(view):
-    return [imports.describe(error) for error in view["errors"]]
+pytestmark = pytest.mark.usefixtures("mastodon")
 
 
 @both_databases
@@ -150,7 +128,7 @@ def test_publers_headings_are_known_however_they_are_spelled(world, respell):
     ]
 
 
-@pytest.mark.parametrize("heading", ["Datum", "Time (UTC)"])
+@pytest.mark.parametrize("heading", ["Päivä", "Time (PST)"])
 def test_dates_under_an_unknown_heading_are_not_ignored(world, heading):
     with pytest.raises(BadInput, match="holds dates"):
         run(world, as_csv([heading, "Text"], ONE))
@@ -160,11 +138,9 @@ def test_a_line_across_the_sheet_is_not_a_post(world):
     assert run(world, as_csv(["```csv"], ["Text", "Time"], ["-----", "---"], ONE[::-1], ["```"]))["rows"] == 1
 
 
-def test_a_workbooks_midnight_is_a_time_only_among_other_times(world):
-    midnight = [datetime.fromisoformat("2027-03-02 00:00"), "a"]
-    assert "no time of day" in errors(run(world, as_xlsx(OWN, midnight)))[0]
-    run(world, as_xlsx(OWN, midnight, [datetime.fromisoformat("2027-03-02 09:59:59.999"), "b"]))
-    assert timed(world) == [("2027-03-01T23:00:00Z", "a"), ("2027-03-02T09:00:00Z", "b")]
+def test_a_workbooks_time_is_rounded_to_the_second(world):
+    run(world, as_xlsx(OWN, [datetime.fromisoformat("2027-03-02 09:59:59.999"), "b"]))
+    assert timed(world) == [("2027-03-02T09:00:00Z", "b")]
 
 
 def test_every_sheet_with_posts_is_read(world):
@@ -238,7 +214,7 @@ def test_a_writers_rows_wait_for_review(world):
 
 
 def test_too_many_posts_are_refused(world, monkeypatch):
-    monkeypatch.setattr(imports, "MAX_TARGETS", 1)
+    monkeypatch.setattr(imports.checking, "MAX_TARGETS", 1)
     with pytest.raises(TooLarge, match="Split the file"):
         run(world, as_csv(OWN, ONE, TWO))
 

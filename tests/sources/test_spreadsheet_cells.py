@@ -8,7 +8,11 @@ from pressrun.sources import spreadsheet_dates as dates
 
 
 def read(text, order=None):
-    return dates.settle(text, dates.readings(text), {order} if order else set(dates.ORDERS)).isoformat(" ")
+    return (
+        dates.FileOrder(frozenset([order] if order else dates.ORDERS))
+        .settle(text, dates.readings(text))
+        .isoformat(" ")
+    )
 
 
 @pytest.mark.parametrize(

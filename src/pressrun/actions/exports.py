@@ -17,7 +17,8 @@ from pressrun.core.errors import BadInput
 from pressrun.core.jsontypes import Json
 from pressrun.core.machines import SLOT, Status
 from pressrun.core.time import Instant, to_iso
-from pressrun.sources.spreadsheet_cells import ARTICLE_TEXTS, COLUMNS, EXPORTED, guard, join
+from pressrun.sources.spreadsheet_cells import guard, join
+from pressrun.sources.spreadsheet_headings import ARTICLE_TEXTS, EXPORTED, NAMES
 from pressrun.store.bulk import among
 from pressrun.store.change import Change
 from pressrun.store.journal import Action
@@ -69,7 +70,7 @@ def slots(caller: Caller, *, status: Status | None = None) -> Iterator[bytes]:
                 _name_uploads(change, caller.workspace_id, rows)
             yield _csv([row.get(field) for field in EXPORTED] for row in rows)
 
-    return chain([_heading(COLUMNS[field][0] for field in EXPORTED)], pieces())
+    return chain([_heading(NAMES[field] for field in EXPORTED)], pieces())
 
 
 def activity(

@@ -2,6 +2,7 @@
 
 from pressrun.actions.caller import Caller
 from pressrun.actions.composer import Composer
+from pressrun.actions.copies import Copies
 from pressrun.core.inputs import SlotIn
 from pressrun.engine import preflight, texts
 from pressrun.store.change import Change
@@ -9,10 +10,10 @@ from pressrun.store.records import Channel, Slot
 
 
 class Rehearsal:
-    def __init__(self, caller: Caller, change: Change) -> None:
+    def __init__(self, caller: Caller, change: Change, copies: Copies | None = None) -> None:
         """Sees what `change` has written, and adds nothing to it."""
         self.change = Change(change.connection, change.now, "")
-        self.composer = Composer(caller, self.change, preview=True)
+        self.composer = Composer(caller, self.change, preview=True, copies=copies)
         self._settings = caller.app.settings
 
     def create(self, body: SlotIn) -> Slot:

@@ -35,6 +35,7 @@ async def read_export(
     caller: Acting,
     request: Request,
     filename: Annotated[str, Query(max_length=255, description="As exported; it names the site.")] = "",
+    encoding: bodies.Encoding = None,
     limit: Limit = paging.USUAL,
 ) -> TopicsView:
     """The body is a Search Console export: zip, xlsx or CSV. Its topics replace the open ones."""
@@ -42,7 +43,9 @@ async def read_export(
     if request.headers.get("Content-Type", "").lower().startswith("multipart/"):
         raise BadInput("Send the file itself as the body, as `curl --data-binary @FILE` does.")
     data = await bodies.read(request, autopilot.topics.MAX_BYTES)
-    return await run_in_threadpool(autopilot.topics.read_export, caller, data, filename, limit=limit)
+    return await run_in_threadpool(
+        autopilot.topics.read_export, caller, data, filename, encoding=encoding, limit=limit
+    )
 
 
 @router.post("/autopilot/refresh")

@@ -1,10 +1,10 @@
 """Reading a JSON body within limits, so that none costs much before it is refused."""
 
 from codecs import BOM_UTF8
-from typing import Any
+from typing import Annotated, Any
 
 import orjson
-from fastapi import Request
+from fastapi import Query, Request
 from starlette.concurrency import run_in_threadpool
 
 from pressrun.core.errors import BadInput, TooLarge
@@ -13,6 +13,12 @@ MAX_BYTES = 32_000_000
 MAX_VALUES = 300_000
 MAX_FIELDS = 200  # in one object
 MAX_DEPTH = 20
+
+# For a route whose body is a file.
+Encoding = Annotated[
+    str | None,
+    Query(max_length=40, description="Of a CSV file, such as windows-1250. By default it is detected."),
+]
 
 _TOO_DEEP = f"The body is nested deeper than the limit of {MAX_DEPTH} levels."
 

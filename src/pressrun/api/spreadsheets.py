@@ -37,6 +37,7 @@ async def run(
     request: Request,
     channel: Annotated[list[Name] | None, Query(description="For rows that name none. Repeatable.")] = None,
     date_order: Order | None = None,
+    encoding: bodies.Encoding = None,
     dry_run: bool = False,
 ) -> Response:
     """The body is a CSV or xlsx file. If any row has an error, nothing is imported, and the 422 reply
@@ -45,7 +46,13 @@ async def run(
         raise BadInput("Send the file itself as the body, as `curl --data-binary @FILE` does.")
     data = await bodies.read(request, imports.MAX_BYTES)
     view = await run_in_threadpool(
-        imports.run, caller, data, channels=channel or (), date_order=date_order, dry_run=dry_run
+        imports.run,
+        caller,
+        data,
+        channels=channel or (),
+        date_order=date_order,
+        encoding=encoding,
+        dry_run=dry_run,
     )
     if view["errors"]:
         return JSONResponse({"error": imports.refusal(view), **view}, 422)

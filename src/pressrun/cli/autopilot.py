@@ -10,7 +10,7 @@ from pressrun.actions.autopilot.settings import AutopilotIn
 from pressrun.actions.autopilot.topics import TopicState, TopicsView, TopicView
 from pressrun.actions.caller import Caller
 from pressrun.cli import output
-from pressrun.cli.options import acting, paged, split
+from pressrun.cli.options import acting, encoding_option, paged, split
 from pressrun.cli.times import Times
 from pressrun.core.errors import BadInput, Problem
 from pressrun.core.inputs import parse
@@ -34,18 +34,27 @@ def autopilot() -> None:
 
 @autopilot.command()
 @click.argument("file", type=click.File("rb"), required=False)
+@encoding_option
 @click.option("--refresh", is_flag=True, help="Read Search Console's API now.")
 @click.option("--state", type=click.Choice(get_args(TopicState)), default="open", show_default=True)
 @paged
 @acting
 def topics(
-    caller: Caller, file: IO[bytes] | None, refresh: bool, state: TopicState, limit: int, cursor: str | None
+    caller: Caller,
+    file: IO[bytes] | None,
+    encoding: str | None,
+    refresh: bool,
+    state: TopicState,
+    limit: int,
+    cursor: str | None,
 ) -> None:
     """Show the topics worth writing about. FILE is a Search Console export: zip, xlsx or CSV."""
     if file and refresh:
         raise BadInput("Give either a file or --refresh.")
     if file:
-        pilot.topics.read_export(caller, file.read(pilot.topics.MAX_BYTES + 1), getattr(file, "name", ""))
+        pilot.topics.read_export(
+            caller, file.read(pilot.topics.MAX_BYTES + 1), getattr(file, "name", ""), encoding=encoding
+        )
     elif refresh:
         pilot.topics.refresh(caller)
     found = pilot.topics.search(caller, state=state, cursor=cursor, limit=limit)

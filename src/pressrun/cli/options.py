@@ -57,6 +57,9 @@ to_option = click.option(
 )
 at_option = click.option("--at", metavar="TIME", help='"2027-03-01 10:00", RFC 3339, now or queue.')
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the preview, and save nothing.")
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="The file's encoding, if it is not detected rightly."
+)
 
 
 def paged(command: Callable[..., None]) -> Callable[..., None]:

@@ -9,7 +9,7 @@ from pressrun.actions.articles import Plan
 from pressrun.actions.caller import Caller
 from pressrun.actions.previews import SlotPreview
 from pressrun.cli import output, showing
-from pressrun.cli.options import acting, at_option, dry_run_option, to_option, yes_option
+from pressrun.cli.options import acting, at_option, dry_run_option, encoding_option, to_option, yes_option
 from pressrun.cli.times import Times
 from pressrun.core.errors import BadInput
 
@@ -20,7 +20,7 @@ from pressrun.core.errors import BadInput
 @at_option
 @click.option("--review", is_flag=True, help="Hold it until someone approves.")
 @click.option("--new", is_flag=True, help="This file now holds another article than it did before.")
-@click.option("--encoding", metavar="NAME", help="The file's encoding, if it is not detected rightly.")
+@encoding_option
 @dry_run_option
 @yes_option
 @acting

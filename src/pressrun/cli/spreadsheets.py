@@ -1,7 +1,8 @@
 """pressrun import, and pressrun export"""
 
 import sys
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import IO, Any
@@ -12,8 +13,9 @@ from pressrun.actions import activity as log
 from pressrun.actions import exports, imports
 from pressrun.actions.caller import Caller
 from pressrun.actions.imports import ImportView
+from pressrun.actions.imports.saving import RESUME
 from pressrun.cli import output, showing
-from pressrun.cli.options import acting, dry_run_option
+from pressrun.cli.options import acting, dry_run_option, encoding_option
 from pressrun.cli.times import Times
 from pressrun.core.errors import BadInput
 from pressrun.core.machines import SLOT, Status
@@ -31,24 +33,30 @@ _output = click.option(
     "--channel", "channels", multiple=True, metavar="NAME", help="For rows that name none. Repeatable."
 )
 @click.option("--date-order", type=_ORDERS, help="How to read 03/04/2027: dmy is 3 April, mdy is 4 March.")
+@encoding_option
 @dry_run_option
 @acting
 def import_(
-    caller: Caller, file: IO[bytes], channels: tuple[str, ...], date_order: Order | None, dry_run: bool
+    caller: Caller,
+    file: IO[bytes],
+    channels: tuple[str, ...],
+    date_order: Order | None,
+    encoding: str | None,
+    dry_run: bool,
 ) -> None:
-    """Schedule the rows of a CSV or xlsx file, in Pressrun's, Buffer's or Publer's columns.
+    """Schedule the rows of a CSV or xlsx file, your own or one for Buffer, Publer, Metricool or Hootsuite.
 
-    A file with errors imports nothing. Importing a file again adds only its new rows.
+    A file with errors imports nothing. Importing a file again adds its new rows, and updates the
+    unsent posts of changed ones. If an import is interrupted, importing the file again adds the rest.
     """
-    run = partial(imports.run, caller, file.read(imports.MAX_BYTES + 1), channels=channels, dry_run=dry_run)
-    with _progress() as progress:
-        view = run(date_order=date_order, progress=progress)
+    data = file.read(imports.MAX_BYTES + 1)
+    run = partial(imports.run, caller, data, channels=channels, encoding=encoding, dry_run=dry_run)
+    view = _with_progress(partial(run, date_order=date_order))
     if view["needs_date_order"] and output.interactive():
         example = next(error for error in view["errors"] if error["code"] == Ambiguous.code)
         click.echo(output.plain(imports.describe(example)), err=True)
         date_order = click.prompt("Date order", type=_ORDERS, err=True)
-        with _progress() as progress:
-            view = run(date_order=date_order, progress=progress)
+        view = _with_progress(partial(run, date_order=date_order))
     if not output.as_json({"error": imports.refusal(view), **view} if view["errors"] else view):
         _report(caller, view, dry_run)
     if view["errors"]:
@@ -59,13 +67,24 @@ def import_(
         )
 
 
+def _with_progress(run: Callable[..., ImportView]) -> ImportView:
+    try:
+        with _progress() as progress:
+            return run(progress=progress)
+    except KeyboardInterrupt:
+        click.echo(f"\nSome rows may be saved already. {RESUME}", err=True)
+        raise
+
+
 @contextmanager
 def _progress() -> Iterator[imports.Progress]:
     """A bar on a terminal. Elsewhere, a line for every few thousand rows."""
     if not sys.stderr.isatty():
+        told: Counter[str] = Counter()  # lines, by stage
 
         def line(stage: str, done: int, total: int) -> None:
-            if done and done % 2500 == 0:
+            if done // 2500 > told[stage]:
+                told[stage] = done // 2500
                 click.echo(f"{stage.capitalize()}: {done:,} of {total:,} rows", err=True)
 
         yield line
@@ -90,11 +109,15 @@ def _report(caller: Caller, view: ImportView, dry_run: bool) -> None:
             "Dates": view["date_order"] and ORDER_WORDS[view["date_order"]],
         }
     )
+    if encoding := view["encoding"]:
+        output.say(
+            f"The file was read as {encoding}. If its letters look wrong, name its encoding with --encoding."
+        )
     output.say()
     if view["errors"]:
         for error in view["errors"]:
             click.echo(output.plain(imports.describe(error)), err=True)
-        advice = " Give the date order with --date-order dmy or mdy." * view["needs_date_order"]
+        advice = " To give the date order, use --date-order dmy or mdy." * view["needs_date_order"]
         raise BadInput(f"Nothing was imported: {output.counted(len(view['errors']), 'error')}.{advice}")
     if view["preview"]:
         slots = [(row["row"], row["slot"]) for row in view["preview"]]
@@ -109,12 +132,16 @@ def _report(caller: Caller, view: ImportView, dry_run: bool) -> None:
                 for number, slot in slots
             ),
         )
-        output.say(f"and {rest:,} more\n" if (rest := view["new"] - len(slots)) else "")
+        output.say(f"and {rest:,} more\n" if (rest := view["new"] + view["updated"] - len(slots)) > 0 else "")
+    for row in view["preview"]:
+        if row["replaces"] is not None:
+            output.say(f"Row {row['row']} updates slot {row['slot']['id']}, “{row['replaces']}”.")
     for note in view["notes"]:
         output.say(note)
     skipped = f" Skipped {output.counted(view['skipped'], 'row')}, seen before." * bool(view["skipped"])
-    verb = "Dry run: would import" if dry_run else "Imported"
-    output.say(f"{verb} {output.counted(view['new'], 'row')}.{skipped}")
+    add, update = ("Dry run: would import", "update") if dry_run else ("Imported", "updated")
+    updated = f", and {update} {view['updated']:,}" * bool(view["updated"])
+    output.say(f"{add} {output.counted(view['new'], 'row')}{updated}.{skipped}")
 
 
 @click.group()

@@ -82,8 +82,9 @@ class _Report:
         return "dates" if labels and all(map(_DATE.match, labels)) else None
 
 
-def read(data: bytes, filename: str = "") -> Performance:
-    reports = [report for table in tables.read(data, _meaning) if (report := _report(table))]
+def read(data: bytes, filename: str = "", encoding: str | None = None) -> Performance:
+    visible = [table for table in tables.read(data, _meaning, encoding) if not table.appearance.hidden]
+    reports = [report for table in visible if (report := _report(table))]
     kinds = [report.kind for report in reports]
     if "queries" in kinds:
         chosen = reports[kinds.index("queries")]
@@ -101,8 +102,9 @@ def read(data: bytes, filename: str = "") -> Performance:
     period = f", {days[0]} to {days[-1]}" if days and "-" in days[0] else ""
     label = untrusted.visible(chosen.text(chosen.header, "label")[:100])
     site = _SITE.match(PureWindowsPath(filename[-1000:]).name)  # which knows both separators
+    read_as = f", read as {name}" if (name := tables.encoding_of(visible)) else ""
     return Performance(
-        f"{len(queries):,} rows under “{label}” in an export{untrusted.visible(period)}",
+        f"{len(queries):,} rows under “{label}” in an export{untrusted.visible(period)}{read_as}",
         queries,
         [untrusted.visible(page) for page in dict.fromkeys(pages) if _is_page(page)],
         site[1] if site else "",

@@ -3,9 +3,12 @@ readings are kept until the file or a person says which it is."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from functools import cache
 from typing import Literal, TypeAlias, get_args
 
 from pressrun.core.errors import BadInput
@@ -16,25 +19,12 @@ ORDER_WORDS: dict[Order, str] = {"dmy": "day first", "mdy": "month first", "ymd"
 # What a text means under each order in which it is a date at all.
 Readings: TypeAlias = dict[Order, datetime]
 
-# English, German, French, Spanish, Italian, Portuguese and Dutch, without accents.
-_MONTHS = (
-    "january januar janner janvier enero gennaio janeiro januari",
-    "february februar fevrier febrero febbraio fevereiro februari",
-    "march marz mrz mars marzo marco maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maggio maio mei",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august aout agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember decembre diciembre dicembre dezembro",
+# Those whose names of months and weekdays are known.
+_LANGUAGES = (
+    *("en", "de", "de_AT", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "fi"),
+    *("pl", "cs", "ro", "hu", "tr", "el", "ru", "uk", "id"),
 )
-_FILLER = re.compile(
-    r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|(mon|diens|donners|frei|sams|sonn)tag|mittwoch"
-    r"|at|of|st|nd|rd|th|t|um|uhr|[aà]s?|las|de|er|alle|om|klo?|г|r|[年月日년월일]"
-)
+_FILLER = re.compile(r"at|of|st|nd|rd|th|t|um|uhr|[aà]s?|las|de|er|alle|om|klo?|feira|г|r|[年月日년월일]")
 _HALF = r"[ap]\.? ?m\b\.?|오전|오후|午前|午後|上午|下午"
 _CLOCK = re.compile(
     rf"(?:(?P<before>{_HALF}) ?)?(?<![\d.:+])(?P<hour>\d\d?)"
@@ -67,7 +57,9 @@ def readings(text: str) -> Readings:
         with suppress(ValueError):
             return {order: datetime.combine(day, _time(clock)) for order, day in days.items()}
     elif _days(spelled):
-        raise BadInput(f"{text!r} has no time of day. Add one, like 10:00.")
+        raise BadInput(
+            f"{text!r} has no time of day. Add one, like 10:00; in a workbook, 00:01 for midnight."
+        )
     raise BadInput(f"{text[:100]!r} is not a date and time. Write it like 2027-03-01 10:00.")
 
 
@@ -94,22 +86,47 @@ def _time(clock: re.Match[str]) -> time:
     return time.fromisoformat(f"{hour:02}:{clock['minute'] or '00'}:{clock['second'] or '00'}{zone}")
 
 
+def unaccented(word: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", word.casefold()) if not unicodedata.combining(c))
+
+
+@cache
+def _names(calendar: Literal["months", "days"]) -> dict[str, set[int]]:
+    """What each name or abbreviation can stand for. The start of a name counts unless it is one itself."""
+    from babel import Locale
+
+    whole: dict[str, set[int]] = {"mrz": {3}} if calendar == "months" else {}  # as German Excel writes it
+    for language in _LANGUAGES:
+        for widths in getattr(Locale.parse(language), calendar).values():
+            for number, name in (*widths["wide"].items(), *widths["abbreviated"].items()):
+                whole.setdefault(unaccented(name.rstrip(".")), set()).add(number)
+    starts: dict[str, set[int]] = {}
+    for name, numbers in whole.items():
+        for length in range(3, len(name)):
+            starts.setdefault(name[:length], set()).update(numbers)
+    return starts | whole
+
+
 def _month(word: str) -> int | None:
-    plain = "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
-    found = [number for number, names in enumerate(_MONTHS, 1) if f" {plain}" in f" {names}"]
-    return found[0] if len(found) == 1 and len(plain) > 2 else None
+    numbers = _names("months").get(unaccented(word), set())
+    return min(numbers) if len(numbers) == 1 else None
 
 
 def _days(text: str) -> dict[Order, date]:
+    tokens = [token for token in re.findall(r"\d+|[^\W\d]+", text) if not _FILLER.fullmatch(token)]
+    if not any(token.isdecimal() for token in tokens):
+        return {}
     parts: list[str] = []
+    # "mar" is both March and a Tuesday, so the month is the last word that can be one.
+    months = [place for place, token in enumerate(tokens) if not token.isdecimal() and _month(token)]
     named = None
-    for token in re.findall(r"\d+|[^\W\d]+", text):
+    for place, token in enumerate(tokens):
         if token.isdecimal():
             parts += [token[:4], token[4:6], token[6:]] if len(token) == 8 else [token]
-        elif named is None and (month := _month(token)):
+        elif place in months[-1:] and sum(map(str.isdecimal, tokens)) == 2:
             named = len(parts)
-            parts.append(str(month))
-        elif not _FILLER.fullmatch(token):
+            parts.append(str(_month(token)))
+        elif unaccented(token) not in _names("days"):
             return {}
     found: dict[Order, date] = {}
     for order in ORDERS if len(parts) == 3 else ():
@@ -124,16 +141,51 @@ def _days(text: str) -> dict[Order, date]:
     return found
 
 
-def possible_orders(column: Iterable[Readings]) -> set[Order]:
-    """The orders in which all of a file's dates exist: one 25/03/2027 settles 03/04/2027 too."""
-    return set(ORDERS).intersection(*column) or set(ORDERS)
+@dataclass(frozen=True)
+class FileOrder:
+    """The order of day and month in one file."""
+
+    possible: frozenset[Order]
+    stated: bool = False  # by a person
+
+    def settle(self, text: str, found: Readings) -> datetime:
+        moments = {moment: order for order, moment in found.items() if order in self.possible}
+        if len(moments) == 1:
+            return next(iter(moments))
+        if moments:
+            choices = " or ".join(
+                f"{moment.day} {moment:%B %Y} ({order})" for moment, order in moments.items()
+            )
+            raise Ambiguous(f"{text!r} could be {choices}. Say which date order the file uses.")
+        problem = f"{text!r} is not a date when read {ORDER_WORDS[min(self.possible)]}"
+        if self.stated:
+            raise BadInput(f"{problem}.")
+        raise Ambiguous(f"{problem}, as the other rows seem to be. Correct it, or say which order they use.")
 
 
-def settle(text: str, found: Readings, orders: set[Order]) -> datetime:
-    moments = {moment: order for order, moment in found.items() if order in orders}
-    if len(moments) == 1:
-        return next(iter(moments))
-    if not moments:
-        raise BadInput(f"{text!r} is not a date when read {ORDER_WORDS[min(orders)]}.")
-    choices = " or ".join(f"{moment.day} {moment:%B %Y} ({order})" for moment, order in moments.items())
-    raise Ambiguous(f"{text!r} could be {choices}. Say which date order the file uses.")
+def order_of(dates: Sequence[Readings]) -> FileOrder:
+    """The orders that fit the most dates: one 25/03/2027 settles 03/04/2027 too, unless it looks mistyped."""
+    fitting = Counter(order for found in dates for order in found)
+    best = frozenset(order for order in ORDERS if fitting[order] == max(fitting.values(), default=0))
+    if len(best) > 1:
+        return FileOrder(best if fitting[min(best)] == len(dates) else frozenset(ORDERS))
+    [order] = best
+    swapped: Order = "mdy" if order == "dmy" else "dmy"
+    return FileOrder(frozenset([swapped]) if _is_outvoted(order, swapped, dates) else best)
+
+
+def _is_outvoted(order: Order, swapped: Order, dates: Sequence[Readings]) -> bool:
+    """Whether `order` rests on a few dates, while more of them lie closer together when read the other way.
+
+    6/1, 6/2 and 6/3 with one 13/6 are far more likely four days of June than the 6th of three months.
+    """
+    either = {
+        found[order].date(): found[swapped].date()
+        for found in dates
+        if order in found and swapped in found and found[order] != found[swapped]
+    }
+    deciding = {found[order].date() for found in dates if order in found and swapped not in found}
+    if order == "ymd" or len(deciding) >= len(either):
+        return False
+    as_read, as_swapped = deciding | either.keys(), deciding | set(either.values())
+    return max(as_swapped) - min(as_swapped) <= max(as_read) - min(as_read)

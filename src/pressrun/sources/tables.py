@@ -7,22 +7,18 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import NamedTuple, TypeAlias
-from xml.parsers import expat
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from pressrun.core.errors import BadInput, TooLarge
+from pressrun.sources import workbook
 from pressrun.sources.encoding import decode
-
-MAX_BYTES = 50_000_000  # of the file, and of all that it unpacks to
-MAX_PARTS = 500  # files in a zip or a workbook
-MAX_ROWS = 200_000
-MAX_COLUMNS = 1000
-MAX_CELLS = 2_000_000  # in all of a file's tables, blank ones included
+from pressrun.sources.table_limits import MAX_BYTES, MAX_COLUMNS, MAX_PARTS, check_size
+from pressrun.sources.workbook import Appearance
 
 # A CSV's cells are all text. A workbook's keep their type, and its errors are text such as #N/A.
 Cell: TypeAlias = str | float | bool | datetime | date | time | timedelta
@@ -43,24 +39,28 @@ class Row(NamedTuple):
 class Table:
     name: str  # of the sheet, or of the file in the zip without its ending; empty for a lone CSV
     rows: list[Row]  # without the blank ones
+    appearance: Appearance = field(default_factory=Appearance)
+    encoding: str | None = None  # of a CSV that is not in Unicode
 
 
-def read(data: bytes, is_heading: IsHeading = lambda _: False) -> list[Table]:
-    """The tables that hold anything, in order. Knowing its column names makes a CSV's separator certain."""
+def read(data: bytes, is_heading: IsHeading = lambda _: False, encoding: str | None = None) -> list[Table]:
+    """The tables that hold anything, in order.
+
+    Knowing its column names makes a CSV's separator certain. `encoding` overrules the one that is detected.
+    """
     if len(data) > MAX_BYTES:
         raise TooLarge(f"The file is over the limit of {MAX_BYTES // 1_000_000} MB.")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise BadInput(f"This is an old .xls workbook, or one with a password. {_SAVE_AS}")
     budget = _Budget()
     if not data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        tables = [_csv("", data, is_heading, budget)]
-    elif "xl/workbook.xml" in (parts := _unpack(data)):
-        _Survey().check(parts)
-        tables = _sheets(data, budget)
+        tables = [_csv("", data, is_heading, encoding, budget)]
+    elif workbook.WORKBOOK in (parts := _unpack(data)):
+        tables = [_sheet(*sheet, budget) for sheet in workbook.sheets(data, parts)]
     else:
         paths = [PurePosixPath(name) for name in parts]
         tables = [
-            _csv(path.stem, content, is_heading, budget)
+            _csv(path.stem, content, is_heading, encoding, budget)
             for path, content in zip(paths, parts.values(), strict=True)
             if path.suffix.lower() in (".csv", ".tsv") and not path.name.startswith(".")
         ]
@@ -69,6 +69,11 @@ def read(data: bytes, is_heading: IsHeading = lambda _: False) -> list[Table]:
     if not (tables := [table for table in tables if table.rows]):
         raise BadInput("The file is empty.")
     return tables
+
+
+def encoding_of(tables: Iterable[Table]) -> str | None:
+    """The encoding that a preview has to name, because it may be a wrong guess."""
+    return next((table.encoding for table in tables if table.encoding), None)
 
 
 def text_of(cell: Cell) -> str:
@@ -80,26 +85,17 @@ def text_of(cell: Cell) -> str:
     return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
 
 
-def _check_size(rows: int, columns: int, cells: int) -> None:
-    for count, limit, what in (
-        (rows, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
-        (cells, MAX_CELLS, "cells"),
-    ):
-        if count > limit:
-            raise TooLarge(f"The file has more than the limit of {limit:,} {what}.")
-
-
 class _Budget:
-    """Counts cells across a file's tables."""
+    """Counts across a file's tables."""
 
     cells = 0
+    copied = 0  # characters, from merged cells
 
     def table(self, name: str, records: Iterable[Sequence[Cell]]) -> Table:
         rows: list[Row] = []
         for number, record in enumerate(records, 1):
             self.cells += len(record) or 1
-            _check_size(len(rows), len(record), self.cells)
+            check_size(rows=len(rows), columns=len(record), cells=self.cells)
             cells = list(record)
             while cells and isinstance(last := cells[-1], str) and not last.strip():
                 cells.pop()
@@ -108,21 +104,36 @@ class _Budget:
         return Table(name, rows)
 
 
-def _csv(name: str, data: bytes, is_heading: IsHeading, budget: _Budget) -> Table:
+def _sheet(name: str, rows: list[list[Cell]], appearance: Appearance, budget: _Budget) -> Table:
+    """A cell that is merged down over several rows, as a date often is, holds for each of them."""
+    filled = [any(cell != "" for cell in row) for row in rows] if appearance.merged else []
+    for (number, column), top in appearance.merged.items():
+        if 0 < top < number <= len(rows) and column < len(rows[0]) and filled[number - 1]:
+            cell = rows[number - 1][column] = rows[top - 1][column]
+            budget.copied += len(text_of(cell))
+    check_size(characters=budget.copied)
+    return replace(budget.table(name, rows), appearance=appearance)
+
+
+def _csv(name: str, data: bytes, is_heading: IsHeading, encoding: str | None, budget: _Budget) -> Table:
     try:
-        text = decode(data).text
+        decoded = decode(data, encoding)
     except BadInput:
+        if encoding:
+            raise
         raise BadInput(
             f"{name or 'The file'} is not a spreadsheet, or its encoding is unknown. {_SAVE_AS}"
         ) from None
+    text = decoded.text
     if stated := re.match(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', text, re.IGNORECASE):
         text, separator = text[stated.end() :], stated[1]
     else:
         separator = max(_SEPARATORS, key=lambda each: _fit(text[:100_000], each, is_heading))
     if separator not in _SEPARATORS:
         raise BadInput(f"Cells are separated by commas, semicolons, tabs or bars, not by {separator!r}.")
-    _check_size(0, 0, text.count(separator))
-    return budget.table(name, _records(text, separator))
+    check_size(cells=text.count(separator))
+    table = budget.table(name, _records(text, separator))
+    return table if decoded.is_unicode else replace(table, encoding=decoded.encoding)
 
 
 def _records(text: str, separator: str) -> Iterator[list[str]]:
@@ -172,89 +183,3 @@ def _unpack(data: bytes) -> dict[str, bytes]:
             return {member.filename: archive.open(member).read(member.file_size + 1) for member in members}
     except (BadZipFile, zlib.error, EOFError, ValueError, RuntimeError):
         raise BadInput("The file is damaged or incomplete. Save or download it again.") from None
-
-
-class _Survey:
-    """Measures a workbook before it is loaded.
-
-    Loading fills the whole rectangle between a sheet's cells and copies a shared text into each cell that
-    uses it, so a few kilobytes can ask for gigabytes.
-    """
-
-    def __init__(self) -> None:
-        self._lengths: list[int] = []  # of the shared texts
-        self._uses: Counter[int] = Counter()
-        self._cells = self._elements = 0
-
-    def check(self, parts: dict[str, bytes]) -> None:
-        for name, content in parts.items():
-            if b"sheetData" in content or name.lower().endswith("sharedstrings.xml"):
-                try:
-                    self._measure(content)
-                except (expat.ExpatError, ValueError, LookupError):
-                    raise BadInput(f"The workbook is damaged. {_SAVE_AS}") from None
-        if sum(length * self._uses[index] for index, length in enumerate(self._lengths)) > MAX_BYTES:
-            raise TooLarge(f"The workbook holds more than the limit of {MAX_BYTES // 1_000_000} MB of text.")
-
-    def _measure(self, content: bytes) -> None:
-        row = column = rows = columns = 0
-        inside, shared = "", False
-
-        def start(tag: str, attributes: dict[str, str]) -> None:
-            nonlocal row, column, rows, columns, inside, shared
-            inside = tag.rpartition(":")[2]
-            self._elements += 1
-            if inside == "c":
-                column, shared = column + 1, attributes.get("t") == "s"
-                if place := attributes.get("r"):
-                    letters = place.rstrip("0123456789")
-                    row, column = int(place[len(letters) :]), 0
-                    for letter in letters[:4].upper():
-                        column = column * 26 + ord(letter) - 64
-            elif inside in ("v", "is") and (row > rows or column > columns):
-                rows, columns = max(row, rows), max(column, columns)
-                _check_size(rows, columns, self._cells + rows * columns)
-            elif inside == "row":
-                row, column = int(attributes.get("r", row + 1)), 0
-            elif inside == "si":
-                self._lengths.append(0)
-            elif inside == "sst":
-                _check_size(0, 0, int(attributes.get("uniqueCount", 0)))
-            if self._elements > 2 * MAX_CELLS:
-                _check_size(0, 0, self._elements)
-
-        def text(words: str) -> None:
-            if inside == "v" and shared and words.strip():
-                self._uses[int(words)] += 1
-            elif inside == "t" and self._lengths and not row:
-                self._lengths[-1] += len(words)
-
-        def refuse(*_: object) -> None:
-            raise ValueError
-
-        parser = expat.ParserCreate()
-        parser.buffer_text = True
-        parser.StartElementHandler, parser.CharacterDataHandler = start, text
-        parser.StartDoctypeDeclHandler = refuse
-        parser.Parse(content, True)
-        self._cells += rows * columns
-
-
-def _sheets(data: bytes, budget: _Budget) -> list[Table]:
-    from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
-
-    tables = []
-    try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        for sheet in workbook.sheets_metadata:
-            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
-                rows = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(
-                    False, preserve_errors=True
-                )
-                cells = (
-                    [cell.value if isinstance(cell, CellError) else cell for cell in row] for row in rows
-                )
-                tables.append(budget.table(sheet.name, cells))
-    except CalamineError as error:
-        raise BadInput(f"The workbook cannot be read ({error}). {_SAVE_AS}") from None
-    return tables

@@ -15,7 +15,7 @@ from pressrun.actions.caller import Caller
 from pressrun.actions.views import iso
 from pressrun.core.errors import BadInput, Conflict, Throttled
 from pressrun.core.time import Instant, to_iso
-from pressrun.sources import phrases, search_export, tables
+from pressrun.sources import phrases, search_export, table_limits
 from pressrun.sources.topics import Performance, Suggestion, choose
 from pressrun.store.change import Change
 from pressrun.store.schema.autopilot import topics
@@ -24,7 +24,7 @@ from pressrun.store.schema.publishing import slots
 if TYPE_CHECKING:
     from pressrun.platforms.http import Http
 
-MAX_BYTES = tables.MAX_BYTES
+MAX_BYTES = table_limits.MAX_BYTES
 # A list is checked against this many of the newest articles. Reading and the schedule check them all.
 RECENT = 500
 
@@ -164,10 +164,12 @@ def dismiss(caller: Caller, id: int) -> TopicView:
         return view(caller, find(caller, change, id), change.now)
 
 
-def read_export(caller: Caller, data: bytes, filename: str = "", *, limit: int = paging.USUAL) -> TopicsView:
+def read_export(
+    caller: Caller, data: bytes, filename: str = "", *, encoding: str | None = None, limit: int = paging.USUAL
+) -> TopicsView:
     """The topics in an export take the place of the open ones."""
     caller.require("editor")
-    _store(caller, search_export.read(data, filename), by_person=True)
+    _store(caller, search_export.read(data, filename, encoding), by_person=True)
     return search(caller, limit=limit)
 
 

@@ -41,8 +41,11 @@ def _read(visit: Visit, found: TopicsView) -> Response:
 
 @routes.form(f"{AUTOPILOT}/export", "editor", largest=autopilot.topics.MAX_BYTES + LARGEST_FORM)
 def read_export(visit: Visit) -> Response:
-    file = visit.file()
-    return _read(visit, autopilot.topics.read_export(visit.caller, file.file.read(), file.filename or ""))
+    file, encoding = visit.file(), visit.text("encoding") or None
+    found = autopilot.topics.read_export(
+        visit.caller, file.file.read(), file.filename or "", encoding=encoding
+    )
+    return _read(visit, found)
 
 
 @routes.form(f"{AUTOPILOT}/refresh", "editor")

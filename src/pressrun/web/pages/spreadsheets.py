@@ -39,6 +39,7 @@ def run(visit: Visit) -> Response:
                 data,
                 channels=visit.texts("channel"),
                 date_order=order,
+                encoding=visit.text("encoding") or None,
                 dry_run=dry_run,
                 progress=lambda stage, done, rows: events.put({"stage": stage, "done": done, "rows": rows}),
             )

@@ -8,7 +8,9 @@ const progress = document.getElementById("progress");
 async function* events(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
-  for (let read = await reader.read(); !read.done; read = await reader.read()) {
+  // A broken connection ends the lines early, which the caller notices.
+  const next = () => reader.read().catch(() => ({ done: true }));
+  for (let read = await next(); !read.done; read = await next()) {
     const lines = (rest + read.value).split("\n");
     rest = lines.pop();
     yield* lines.map((line) => JSON.parse(line));
@@ -33,7 +35,7 @@ async function send(body) {
     if (html) return parsed(html).body.childNodes;
     show(`${stage === "saving" ? "Saving" : "Checking"}: ${done} of ${rows} rows`, done, rows);
   }
-  throw new Error("The connection was lost. Check the file again: no row is ever imported twice.");
+  throw new Error("The connection was lost, and some rows may be saved. Check the file again to add the rest: no row is imported twice.");
 }
 
 form.addEventListener("submit", async (event) => {

@@ -1,0 +1,106 @@
+"""Importing a spreadsheet. Every row is checked before any is saved."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Literal, TypeAlias
+
+from typing_extensions import TypedDict
+
+from pressrun.actions.caller import Caller
+from pressrun.actions.copies import Copies
+from pressrun.actions.imports.checking import Check, RowPreview
+from pressrun.actions.imports.saving import save
+from pressrun.actions.views import ErrorView
+from pressrun.core.errors import BadInput
+from pressrun.sources import spreadsheet, table_limits
+from pressrun.sources.spreadsheet_dates import ORDERS, Ambiguous, Order
+from pressrun.sources.spreadsheet_headings import Layout
+from pressrun.sources.spreadsheet_rows import Row
+
+MAX_BYTES = table_limits.MAX_BYTES
+
+# Told the stage, the rows done and the rows in all.
+Progress: TypeAlias = Callable[[Literal["checking", "saving"], int, int], object]
+
+
+class RowError(TypedDict):
+    sheet: str  # empty unless the file has several
+    row: int
+    code: str
+    message: str
+
+
+class ImportView(TypedDict):
+    layout: Layout
+    encoding: str | None  # what the file was read as, unless that is Unicode
+    columns: dict[str, str | None]  # each heading and what it is read as; null if it is not used
+    date_order: Order | None  # stated or shown by the file, if any date depended on it
+    needs_date_order: bool
+    rows: int
+    new: int  # rows without errors that are not here yet
+    updated: int  # rows without errors that change an unsent post
+    skipped: int  # imported before, or repeated in the file
+    imported: int  # the new and updated rows; 0 after a dry run, and whenever there are errors
+    preview: list[RowPreview]  # the first of those rows
+    notes: list[str]
+    errors: list[RowError]
+
+
+def run(
+    caller: Caller,
+    data: bytes,
+    *,
+    channels: Sequence[str] = (),
+    date_order: Order | None = None,
+    encoding: str | None = None,
+    dry_run: bool = False,
+    progress: Progress = lambda *_: None,
+) -> ImportView:
+    """`channels` are for rows that name none. Errors in rows are returned; one with the file is raised."""
+    if date_order is not None and date_order not in ORDERS:
+        raise BadInput(f"There is no date order {date_order!r}. Choose from: {', '.join(ORDERS)}.")
+    copies = Copies(caller)
+    while True:
+        sheet = spreadsheet.read(data, date_order, encoding)
+        with caller.app.look() as change:
+            check = Check(caller, change, sheet, copies)
+            check.run(channels, partial(progress, "checking"))
+        errors: list[RowError] = [
+            {"sheet": row.sheet, "row": row.number, "code": problem.code, "message": problem.message}
+            for row in sheet.rows
+            for problem in row.problems
+        ]
+        saves = not (errors or dry_run)
+        if not (saves and copies.missing):
+            break
+        # What goes to review has its media stored first. The rows are then checked again, with those files.
+        copies.fetch()
+    if saves:
+        save(caller, check.steps, copies, partial(progress, "saving"))
+    return {
+        "layout": sheet.layout,
+        "encoding": sheet.encoding,
+        "columns": sheet.columns,
+        "date_order": sheet.date_order,
+        "needs_date_order": any(error["code"] == Ambiguous.code for error in errors),
+        "rows": len(sheet.rows),
+        "new": len(check.steps) - check.updated,
+        "updated": check.updated,
+        "skipped": check.skipped,
+        "imported": len(check.steps) if saves else 0,
+        "preview": check.preview,
+        "notes": sheet.notes.sentences(),
+        "errors": errors,
+    }
+
+
+def describe(error: RowError) -> str:
+    return f"{Row(error['sheet'], error['row']).name}: {error['message']}"
+
+
+def refusal(view: ImportView) -> ErrorView:
+    """For a view with errors: one message that names the first of them."""
+    errors = view["errors"]
+    more = [f"And {len(errors) - 10:,} more."] if len(errors) > 10 else []
+    message = " ".join(["Nothing was imported.", *map(describe, errors[:10]), *more])
+    return {"code": BadInput.code, "message": message}

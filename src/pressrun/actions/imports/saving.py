@@ -1,0 +1,95 @@
+"""Saving the checked rows, a few at a time, so that no post has to wait for an import.
+
+A row's slots and the record that it was imported are saved together. Wherever an import stops, importing
+the file again therefore adds exactly the rows that are missing.
+"""
+
+from collections.abc import Callable, Iterator
+
+from pressrun.actions.caller import Caller
+from pressrun.actions.composer import Composer, render_ahead
+from pressrun.actions.copies import Copies
+from pressrun.actions.imports.steps import Step
+from pressrun.core.errors import Conflict, Problem, Unavailable
+from pressrun.store import imported
+from pressrun.store.batches import save_in_batches
+from pressrun.store.change import Change
+from pressrun.store.records import Channel, Slot
+
+RESUME = "Import the same file again to add the rest: no row is imported twice."
+
+_CHARACTERS_PER_POST = 2000  # as much text as takes as long to save as a post does
+
+
+def save(caller: Caller, rows: list[list[Step]], copies: Copies, tell: Callable[[int, int], object]) -> None:
+    """`tell` hears how many rows are saved, and how many there are."""
+    saved = 0
+
+    def save_batch(change: Change, batch: list[list[Step]]) -> None:
+        _save_steps(caller, change, [step for steps in batch for step in steps], copies)
+        # A process that is killed can say nothing, so the log says beforehand what to do.
+        if not saved and len(batch) < len(rows):
+            began = (
+                f"Began to import {len(rows):,} rows. If no later entry says that it finished, it stopped."
+            )
+            change.journal.edited(caller.workspace_id, None, f"{began} {RESUME}")
+        elif saved and saved + len(batch) == len(rows):
+            change.journal.edited(caller.workspace_id, None, f"Finished importing {len(rows):,} rows")
+
+    try:
+        for saved in save_in_batches(caller.change, _rendered(rows), _posts_in, save_batch):
+            tell(saved, len(rows))
+    except Problem as problem:
+        # When the database goes away, the last commit may have been made all the same.
+        if not (saved or isinstance(problem, Unavailable)):
+            raise type(problem)(f"Nothing was imported. {problem.message}", problem.code) from None
+        message = f"The import stopped after {saved:,} of {len(rows):,} rows. {problem.message} {RESUME}"
+        raise type(problem)(message, problem.code) from None
+
+
+def _rendered(rows: list[list[Step]]) -> Iterator[list[Step]]:
+    """Renders each article as its batch is gathered, which is before the lock is taken."""
+    for steps in rows:
+        render_ahead(step.body.article.body for step in steps if step.body.article)
+        yield steps
+
+
+def _posts_in(steps: list[Step]) -> int:
+    posts = 0
+    for step in steps:
+        body = step.body
+        characters = (
+            len(body.text or "")
+            + sum(map(len, body.replies))
+            + len(body.article.body if body.article else "")
+        )
+        # An update reads its slot and moves each target twice, which takes about four times as long.
+        posts += (max(1, len(body.targets)) + characters // _CHARACTERS_PER_POST) * (
+            4 if step.replaces else 1
+        )
+    return posts
+
+
+def _save_steps(caller: Caller, change: Change, steps: list[Step], copies: Copies) -> None:
+    # The entries hold their channels as they were when the rows were checked.
+    used = {
+        channel.id: channel.version
+        for step in steps
+        for channel in (step.entry.to.blog, *step.entry.to.channels)
+        if channel
+    }
+    unchanged = all(channel.version == used[id] for id, channel in change.load(Channel, used).items())
+    composer = Composer(caller, change, checked=unchanged, copies=copies)
+    composer.expect([step.body for step in steps if not step.replaces])
+    replaced = [each for step in steps for each in step.replaces]
+    change.load_families(change.load(Slot, [each.slot_id for each in replaced]))
+    records = []
+    for step in steps:
+        try:
+            records += step.records(step.take(composer, change))
+        except Problem as problem:
+            raise type(problem)(f"{step.entry.row.name}: {problem.message}", problem.code) from None
+    if copies.missing:
+        raise Conflict("The workspace has just begun to require review.")
+    change.flush()
+    imported.record(change.connection, caller.workspace_id, records, replaced)

@@ -1,0 +1,231 @@
+"""Importing a changed file, and one whose import stopped midway."""
+
+import pytest
+from sqlalchemy import event, text
+
+from pressrun.actions import activity, channels, imports, slots, targets
+from pressrun.core.errors import BadInput, Conflict
+from pressrun.store import batches
+from tests.sources.files import as_csv
+from tests.sources.importing import ONE, OWN, TWO, errors, run, saved, statuses, timed
+from tests.world import both_databases
+
+pytestmark = pytest.mark.usefixtures("mastodon")
+
+TYPO, FIXED = [ONE[0], "Cold brwe"], [ONE[0], "Cold brew"]
+
+
+def posted(network):
+    return [post.text for post in network.posts]
+
+
+@both_databases
+def test_a_corrected_row_updates_its_post_and_the_preview_says_so(world, mastodon):
+    run(world, as_csv(OWN, TYPO, TWO))
+    view = run(world, as_csv(OWN, FIXED, TWO), dry_run=True)
+    assert saved(world)[0]["text"] == "Cold brwe"
+    run(world, as_csv(OWN, FIXED, TWO))
+    assert run(world, as_csv(OWN, FIXED, TWO))["skipped"] == 2
+    world.work("25h")
+    assert posted(mastodon) == ["Cold brew"]
+    [row] = view["preview"]
+    assert (view["new"], view["updated"], view["skipped"]) == (0, 1, 1)
+    assert (row["replaces"], row["slot"]["text"]) == ("Cold brwe", "Cold brew")
+    assert "Updated by an import. It said: Cold brwe" in [
+        entry["message"] for entry in world.log(row["slot"])
+    ]
+
+
+def test_a_row_added_at_the_time_of_another_replaces_nothing(world):
+    run(world, as_csv(OWN, ONE))
+    run(world, as_csv(OWN, FIXED, ONE))
+    assert [slot["text"] for slot in saved(world)] == ["One", "Cold brew"]
+
+
+def test_a_post_that_was_not_imported_is_never_replaced(world):
+    world.post("mastodon", text="By hand", at=ONE[0])
+    run(world, as_csv(OWN, ONE))
+    assert [slot["text"] for slot in saved(world)] == ["By hand", "One"]
+
+
+def test_a_row_that_could_replace_either_of_two_posts_is_an_error(world):
+    run(world, as_csv(OWN, ONE, TYPO))
+    assert "not clear which one" in errors(run(world, as_csv(OWN, FIXED)))[0]
+    assert run(world, as_csv(OWN, ONE, FIXED))["updated"] == 1
+
+
+def test_an_updated_post_stays_where_a_person_moved_it_and_off_the_channel_they_skipped(world):
+    world.connect("bluesky")
+    run(world, as_csv(OWN, TYPO), "mastodon", "bluesky")
+    [slot] = saved(world)
+    world.edit(slot, scheduled_at="2027-03-09 10:00")
+    targets.cancel(world.owner, world.target(slot, "bluesky")["id"])
+    run(world, as_csv(OWN, FIXED), "mastodon", "bluesky")
+    assert timed(world) == [("2027-03-09T09:00:00Z", "Cold brew")]
+    assert world.states(slot) == {"mastodon": "scheduled", "bluesky": "cancelled"}
+
+
+def test_a_correction_for_one_channel_after_another_posts_once_on_each(world, mastodon):
+    bluesky = world.connect("bluesky")
+    run(world, as_csv(OWN, TYPO), "mastodon", "bluesky")
+    run(world, as_csv(OWN, FIXED), "mastodon")
+    assert [target["text"] for target in saved(world)[0]["targets"]] == ["Cold brew", "Cold brwe"]
+    run(world, as_csv(OWN, FIXED), "bluesky")
+    world.work("25h")
+    assert posted(mastodon) == posted(bluesky) == ["Cold brew"]
+
+
+def test_a_corrected_row_whose_post_has_gone_out_is_left_out_and_named(world, mastodon):
+    run(world, as_csv(OWN, TYPO))
+    world.work("25h")
+    view = run(world, as_csv(OWN, FIXED, TWO))
+    assert (view["imported"], view["errors"]) == (1, [])
+    assert view["notes"] == ["Changed, but left out where the post has gone out or was tried: row 2."]
+    world.work("1d")
+    assert posted(mastodon) == ["Cold brwe", "Two"]
+
+
+def test_a_changed_reply_or_draft_column_reaches_the_post(world):
+    def version(reply, draft):
+        return as_csv([*OWN, "First comment", "Draft"], [*ONE, reply, draft])
+
+    seen = []
+    for reply, draft in [("Ordr", "yes"), ("Order", "yes"), ("Order", "no"), ("Order", "yes")]:
+        run(world, version(reply, draft))
+        seen += [(*slot["replies"], slot["status"]) for slot in saved(world)]
+    assert seen == [("Ordr", "draft"), ("Order", "draft"), ("Order", "scheduled"), ("Order", "draft")]
+
+
+def test_an_unchanged_row_leaves_what_was_done_in_pressrun(world):
+    run(world, as_csv(OWN, ONE, TWO))
+    one, two = saved(world)
+    world.edit(one, text="Edited")
+    slots.redraft(world.owner, two["id"])
+    run(world, as_csv(OWN, ONE, [TWO[0], "Two, corrected"]))
+    assert [(slot["text"], slot["status"]) for slot in saved(world)] == [
+        ("Edited", "scheduled"),
+        ("Two, corrected", "draft"),
+    ]
+
+
+def test_a_corrected_article_is_published_once(world):
+    blog = world.connect("ghost", "blog")
+    for title in ("Cold brwe", "Cold brew"):
+        run(world, as_csv(["Time", "Title", "Body"], [ONE[0], title, "Steep."]), "blog", "mastodon")
+    world.work("25h")
+    assert [slot["article"]["title"] for slot in saved(world)] == ["Cold brew"] and len(blog.posts) == 1
+
+
+def test_a_writers_file_does_not_change_approved_work(world):
+    run(world, as_csv(OWN, TYPO))
+    view = imports.run(world.caller("writer"), as_csv(OWN, FIXED), channels=["mastodon"])
+    assert [error["code"] for error in view["errors"]] == ["FORBIDDEN"]
+    assert timed(world) == [("2027-03-02T09:00:00Z", "Cold brwe")]
+
+
+def test_an_edit_made_while_the_file_is_checked_is_not_overwritten(world):
+    run(world, as_csv(OWN, TYPO))
+
+    def meanwhile(stage, done, total):
+        if (stage, done) == ("checking", total):
+            world.edit(saved(world)[0], text="Edited")
+
+    with pytest.raises(Conflict, match="just been changed"):
+        run(world, as_csv(OWN, FIXED), progress=meanwhile)
+    assert saved(world)[0]["text"] == "Edited"
+
+
+def numbered(count, word="Post"):
+    return as_csv(OWN, *([ONE[0], f"{word} {number}"] for number in range(count)))
+
+
+def count(world, table):
+    with world.app.database.read() as connection:
+        return connection.scalar(text(f"SELECT count(*) FROM {table}"))
+
+
+def logged(world):
+    return [entry["message"] for entry in activity.search(world.owner, action="edit")["items"]]
+
+
+@both_databases
+def test_a_post_goes_out_while_a_large_file_is_saved(world, mastodon):
+    world.post("mastodon", text="Due")
+    out_after = []
+
+    def meanwhile(stage, done, total):
+        if stage == "saving" and not out_after:
+            world.work()
+            out_after.append((done, posted(mastodon)))
+
+    assert run(world, numbered(2 * batches.POSTS), progress=meanwhile)["imported"] == 2 * batches.POSTS
+    assert out_after == [(batches.POSTS, ["Due"])]
+    assert logged(world)[0] == f"Finished importing {2 * batches.POSTS} rows"
+
+
+@both_databases
+def test_after_a_crash_in_the_middle_of_a_batch_the_same_file_adds_exactly_the_rest(world):
+    rows, commits = 3 * batches.POSTS, []
+
+    def crash(connection, cursor, statement, *_):
+        if statement.startswith("INSERT INTO imported_rows"):
+            commits.append(statement)
+            if len(commits) == 2:
+                raise SystemExit
+
+    event.listen(world.app.database.engine, "after_cursor_execute", crash)
+    with pytest.raises(SystemExit):
+        run(world, numbered(rows))
+    assert count(world, "slots") == batches.POSTS
+    assert "Import the same file again" in logged(world)[0]
+    view = run(world, numbered(rows))
+    assert (view["skipped"], view["imported"], count(world, "slots")) == (
+        batches.POSTS,
+        2 * batches.POSTS,
+        rows,
+    )
+
+
+def test_an_import_that_has_to_stop_says_how_far_it_got(world):
+    def meanwhile(stage, done, total):
+        if stage == "saving":
+            channels.remove(world.owner, "mastodon")
+
+    with pytest.raises(
+        BadInput, match=f"stopped after {batches.POSTS} of 300 rows.*Import the same file again"
+    ):
+        run(world, numbered(300), progress=meanwhile)
+
+
+def test_an_error_in_the_last_of_many_rows_saves_none(world):
+    assert len(run(world, numbered(300) + b"soon,Last")["errors"]) == 1
+    assert statuses(world) == []
+
+
+def test_media_that_cannot_be_fetched_for_review_is_an_error_in_its_row(world, sandbox):
+    missing = f"{sandbox['mastodon'].url}/missing.png"
+    view = run(world, as_csv([*OWN, "Review", "Media"], ONE, [*TWO, "yes", missing]))
+    assert ([error["row"] for error in view["errors"]], saved(world)) == ([3], [])
+
+
+@pytest.mark.parametrize("database", ["postgresql"])
+def test_a_second_import_is_linear_although_the_statistics_know_nothing_of_the_first(world):
+    """Time depends on the machine, so this looks for a plan that compares each row with a whole list."""
+    engine, rows, queries = world.app.database.engine, 600, []
+    with engine.begin() as connection:
+        connection.exec_driver_sql("ALTER TABLE imported_rows SET (autovacuum_enabled = off)")
+        connection.exec_driver_sql("ANALYZE imported_rows")
+    run(world, numbered(rows))
+
+    def note(connection, cursor, statement, parameters, *_):
+        if statement.startswith("SELECT") and "FROM imported_rows" in statement:
+            queries.append((statement, parameters))
+
+    event.listen(engine, "before_cursor_execute", note)
+    assert run(world, numbered(rows))["skipped"] == rows
+    event.remove(engine, "before_cursor_execute", note)
+    with engine.connect() as connection:
+        plans = [
+            connection.exec_driver_sql(f"EXPLAIN {sql}", given).scalars().all() for sql, given in queries
+        ]
+    assert plans and not [line for plan in plans for line in plan if "Filter" in line and "ANY" in line]
