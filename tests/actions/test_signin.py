@@ -30,7 +30,8 @@ def consent(started):
     """Visit the consent page as a browser would, and return the callback's state and code."""
     assert urlsplit(started["url"]).hostname == "127.0.0.1"
     back = httpx.get(started["url"], trust_env=False).headers["Location"]
-    assert back.startswith(f"{HERE}/connect/callback?")
+    assert back.startswith(parse_qs(urlsplit(started["url"]).query)["redirect_uri"][0] + "?")
+    assert urlsplit(back).path == "/connect/callback"
     query = parse_qs(urlsplit(back).query)
     return query["state"][0], query["code"][0]
 

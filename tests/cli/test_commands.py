@@ -155,7 +155,7 @@ def test_a_channel_takes_every_rule_as_an_option(cli, sandbox):
     changed = cli.json("channel set toots --reset weekly-cap --retry '' --release +2h")
     assert changed == made | {"weekly_cap": None, "used_this_week": None, "retry": [], "release": "+2h"}
     assert "22:00-07:00 Europe/Berlin" in cli("channel show toots").stdout
-    assert "works" in cli("channel test toots").stdout
+    assert "Mastodon accepted the credentials" in cli("channel test toots").stdout
 
 
 def test_secrets_are_asked_for_and_never_shown(cli, sandbox):

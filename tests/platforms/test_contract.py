@@ -20,8 +20,6 @@ from tests.media.samples import film, served, upload
 from tests.world import World
 
 AUTOMATIC = [name for name in platforms.NAMES if not platforms.get(name).manual_only]
-# Connecting a webhook makes no call, since any request might set off whatever listens there.
-CONNECTS_BLINDLY = {"webhook"}
 # A receiver may answer anything, so every 2xx is its word that the post arrived.
 BELIEVES_ANY_SUCCESS = {"webhook"}
 NO_ALT_TEXT = {"telegram"}
@@ -109,7 +107,7 @@ def test_connecting_names_the_account_and_posts_nothing(it):
     assert it.network.posts == []
 
 
-@pytest.mark.parametrize("name", [name for name in AUTOMATIC if name not in CONNECTS_BLINDLY])
+@where(lambda platform: not platform.connects_blindly)
 def test_bad_credentials_are_refused_and_not_stored(world, name):
     body = world.sandbox[name].account("gone")
     world.sandbox[name].revoke("gone")

@@ -108,7 +108,6 @@ async def test_connecting_names_what_is_wrong(http, network):
         ({"credentials": {"access_token": "wrong"}}, "token was refused"),
         ({"credentials": {"access_token": "a\r\nX-Other: b"}}, "not an access token"),
         ({"url": network.url + "/@ann"}, "address alone"),
-        ({"options": {"visibility": "secret"}}, "public, unlisted, private"),
     ]:
         with pytest.raises((BadInput, Reconnect), match=cause):
             await connect(http, channel | change)

@@ -72,8 +72,9 @@ def connect(person, network, platform, query="way=credentials", **changes):
     typed = {f"credential:{name}": value for name, value in account["credentials"].items()}
     typed |= {f"option:{name}": value for name, value in account.get("options", {}).items()}
     path = f"/w/1/channels/new/{platform}?{query}"
-    assert typed.keys() <= person.open(path).form("Test and connect").values.keys()
-    return person.press(path, "Test and connect", typed | {"url": account.get("url")} | changes)
+    button = "Connect" if platforms.get(platform).connects_blindly else "Test and connect"
+    assert typed.keys() <= person.open(path).form(button).values.keys()
+    return person.press(path, button, typed | {"url": account.get("url")} | changes)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +98,7 @@ def test_without_scripts_refused_credentials_are_explained_and_never_shown(world
 
 def test_a_channel_is_tested_reconnected_and_removed(world, owner):
     network = world.connect("mastodon", "ours")
-    assert "ours works" in owner.press("/w/1/channels", "Test")
+    assert "Mastodon accepted the credentials of @ours." in owner.press("/w/1/channels", "Test")
     network.revoke("ours")
     assert "Disconnected" in owner.press("/w/1/channels", "Test")
     connect(owner, network, "mastodon", "way=credentials&reconnect=1")

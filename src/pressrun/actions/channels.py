@@ -59,6 +59,10 @@ class ChannelView(TypedDict):
     settle: str
 
 
+class TestedView(ChannelView):
+    result: str  # what the test saw
+
+
 def _views(change: Change, ids: list[int]) -> list[ChannelView]:
     found, now = change.load(Channel, ids), change.now
     expiries = select(channels.c.id, channels.c.token_expires_at).where(among(channels.c.id, ids))
@@ -191,14 +195,14 @@ def edit(caller: Caller, name: str | int, body: ChannelIn) -> ChannelView:
         return _views(change, [channel.id])[0]
 
 
-def test(caller: Caller, name: str | int) -> ChannelView:
+def test(caller: Caller, name: str | int) -> TestedView:
     """Try the stored credentials. A channel that passes is no longer flagged."""
     caller.require("admin")
     app = caller.app
     with app.look() as change:
         tested = _find(caller, change, name)
     if tested.rules.manual:
-        return get(caller, tested.id)
+        return {**get(caller, tested.id), "result": f"{tested.name} is manual, so there is nothing to test."}
     try:
         tested, account = app.online(lambda http: connecting.test_stored(app, http, tested))
     except Setback as setback:
@@ -208,6 +212,9 @@ def test(caller: Caller, name: str | int) -> ChannelView:
             if isinstance(setback, Reconnect) and channel.credentials == tested.credentials:
                 tokens.flag(change, channel, problem.message)
         raise problem from None
+    # A name such as a Telegram channel's can pass to someone else.
+    _refuse_other_account(tested, replace(tested, account=_facts(account)))
+    result = tested.adapter.test_passed.format(label=tested.adapter.label, account=account.name)
     with caller.change() as change:
         channel = caller.find(change, Channel, tested.id)
         if channel.credentials == tested.credentials:
@@ -215,7 +222,7 @@ def test(caller: Caller, name: str | int) -> ChannelView:
             if account.credentials and account.credentials != tokens.credentials_of(app, channel):
                 tokens.store(app, change, channel, account.credentials)
             _reconnect(change, channel)
-        return _views(change, [channel.id])[0]
+        return {**_views(change, [channel.id])[0], "result": result}
 
 
 def remove(caller: Caller, name: str | int) -> None:

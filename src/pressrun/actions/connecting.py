@@ -24,6 +24,9 @@ def filled(fields: tuple[Field, ...], given: Json, what: str, *, complete: bool)
     values = {field.name: field.default for field in fields} | {
         name: value for name, value in given.items() if value
     }
+    for field in fields:
+        if field.choices and (value := values[field.name]) not in field.choices:
+            raise BadInput(f"{what}: {field.name} is one of {', '.join(field.choices)}, not {value!r}.")
     if complete and (
         missing := [field.name for field in fields if field.required and not values[field.name]]
     ):
@@ -81,7 +84,7 @@ async def test_stored(app: App, http: Http, channel: Channel) -> tuple[Channel, 
     """Test the stored credentials, with one refresh if they are refused. Raises a Setback."""
 
     async def ask() -> Account:
-        return await channel.adapter.connect(
+        return await channel.adapter.test(
             tokens.connection_to(channel, tokens.credentials_of(app, channel), http)
         )
 

@@ -138,6 +138,8 @@ def _plan(caller: Caller, body: SignInIn) -> _Attempt:
             raise Conflict(f"A channel called {body.name!r} exists already.")
     known = platforms.get(attempt.platform).options
     connecting.refuse_unknown(known, options, "options")
+    if not body.reconnect:
+        attempt.options = {option.name: options.get(option.name) or option.suggested for option in known}
     attempt.options = connecting.filled(known, attempt.options, "options", complete=False)
     # A mistake in the rules should show before anyone is sent to the network.
     rules = {name: value for name in DEFAULTS if (value := attempt.fields.get(name)) is not None}

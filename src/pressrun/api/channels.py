@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Path
 
 from pressrun.actions import channels, paging
-from pressrun.actions.channels import ChannelView
+from pressrun.actions.channels import ChannelView, TestedView
 from pressrun.actions.paging import Page
 from pressrun.api import routing
 from pressrun.api.routing import Acting, Cursor, Limit
@@ -45,6 +45,6 @@ def remove(caller: Acting, name: NameOrId) -> None:
 
 
 @router.post("/channels/{name}/test")
-def test(caller: Acting, name: NameOrId) -> ChannelView:
-    """Try the stored credentials, without posting."""
+def test(caller: Acting, name: NameOrId) -> TestedView:
+    """Try the stored credentials, without posting. A webhook's receiver is sent a test event."""
     return channels.test(caller, name)

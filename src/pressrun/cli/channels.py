@@ -156,10 +156,7 @@ def set_(
 def test(caller: Caller, name_or_id: str) -> None:
     """Try the stored credentials, without posting."""
     view = channels.test(caller, name_or_id)
-    found = "is manual, so there is nothing to test" if view["mode"] == "manual" else "works"
-    output.done(
-        view, f"{view['name']} {found}." + (f" Account: {view['account']}" if view["account"] else "")
-    )
+    output.done(view, view["result"])
 
 
 @channel.command()

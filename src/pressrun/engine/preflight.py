@@ -51,7 +51,7 @@ def text_problems(channel: Channel, parts: Sequence[str], has_media: bool) -> li
         elif limit is not None and (length := adapter.length(text, channel.account)) > limit:
             found.append(f"{name} is too long: {adapter.label} counts {length:,} and allows {limit:,}.")
         elif text:
-            found += adapter.problems(text, channel.account, reply=number > 0)
+            found += adapter.problems(text, channel.account)
     return found
 
 

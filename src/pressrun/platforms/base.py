@@ -145,6 +145,7 @@ class Platform:
     refresh_ahead: Duration = 5 * MINUTE
     refresh_idle = False
     single_use_refresh = False
+    connects_blindly = False  # `connect` makes no call
     test_passed = "{label} accepted the credentials of {account}."  # all that `test` has seen
 
     # Pure rules. `account` is empty on a manual channel; `reply` means any part but the first.
@@ -173,7 +174,7 @@ class Platform:
             return f"A reply on {self.label} needs {' and '.join(missing)}. Reconnect and allow it."
         return None
 
-    def problems(self, text: str, account: Json, *, reply: bool = False) -> list[str]:
+    def problems(self, text: str, account: Json) -> list[str]:
         """Why the network would refuse this text, apart from its length and media."""
         return []
 

@@ -124,7 +124,7 @@ class Instagram(Containers):
     def length(self, text: str, account: Json) -> int:
         return utf16_units(text)
 
-    def problems(self, text: str, account: Json, *, reply: bool = False) -> list[str]:
+    def problems(self, text: str, account: Json) -> list[str]:
         return [
             f"Instagram allows {most} {what}, and this has {count}."
             for what, pattern, most in (("hashtags", _HASHTAG, 30), ("mentions", _MENTION, 20))

@@ -39,7 +39,7 @@ class Telegram(Platform):
     def length(self, text: str, account: Json) -> int:
         return utf16_units(text)
 
-    def problems(self, text: str, account: Json, *, reply: bool = False) -> list[str]:
+    def problems(self, text: str, account: Json) -> list[str]:
         many = sum(1 for name in _LINK_OR_MENTION.findall(text) if name) > 100
         return ["Telegram can keep no more than 100 @names in a message from pinging."] if many else []
 

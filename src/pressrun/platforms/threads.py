@@ -67,7 +67,7 @@ class Threads(Containers):
         """An emoji counts as its UTF-8 bytes, anything else as its code points."""
         return len(text) + sum(len(emoji.encode()) - len(emoji) for emoji in _EMOJI.findall(text))
 
-    def problems(self, text: str, account: Json, *, reply: bool = False) -> list[str]:
+    def problems(self, text: str, account: Json) -> list[str]:
         links = len({address.rstrip(".,;:!?)") for address in _LINK.findall(text)})
         return [f"Threads allows 5 links, and this has {links}."] if links > 5 else []
 

@@ -35,7 +35,7 @@ class Bluesky(Platform):
     def video_seconds(self, server: str, options: Json) -> tuple[float, float]:
         return HOSTED_VIDEO_SECONDS if server in ("", api.HOSTED) else self.media.video_seconds
 
-    def problems(self, text: str, account: Json, *, reply: bool = False) -> list[str]:
+    def problems(self, text: str, account: Json) -> list[str]:
         size = len(text.encode())
         if size > richtext.BYTES:
             size = len(richtext.plain(richtext.lay_out(text)).encode())

@@ -36,7 +36,6 @@ class Mastodon(Platform):
         Field(
             "visibility",
             "Visibility",
-            ", ".join(VISIBILITIES),
             required=False,
             secret=False,
             default="public",
@@ -76,8 +75,6 @@ class Mastodon(Platform):
     async def connect(self, connection: Connection) -> Account:
         if not TOKEN.fullmatch(connection.credentials["access_token"]):
             raise BadInput("That is not an access token: it holds a space or an unusual character.")
-        if (connection.options.get("visibility") or "public") not in VISIBILITIES:
-            raise BadInput(f"The visibility must be one of: {', '.join(VISIBILITIES)}.")
         reply = await api.get(connection, "v1", "accounts", "verify_credentials")
         me = reply.json()
         if not reply.ok or not me.get("id"):

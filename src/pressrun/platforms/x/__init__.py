@@ -55,7 +55,7 @@ class X(Platform):
             raise BadInput(f"The option video_seconds is a number of seconds, such as 1200, not {typed!r}.")
         return shortest, int(typed)
 
-    def problems(self, text: str, account: Json, *, reply: bool = False) -> list[str]:
+    def problems(self, text: str, account: Json) -> list[str]:
         problems = []
         if found := _FORBIDDEN.search(text):
             problems.append(f"X refuses the invisible character U+{ord(found[0]):04X}.")

@@ -38,6 +38,9 @@ class Instagram(Containers, Pages):
         super().__init__(clock)
         self.unlinked: set[str] = set()  # Pages that have no Instagram account
 
+    def account(self, name: str) -> Json:
+        return super().account(name) | {"options": {"login": "instagram"}}
+
     def page_account(self, name: str) -> Json:
         """As `account`, with the token of the Page to which the account is linked."""
         token = self.grant(name, self.page_scopes - self.withheld, None)

@@ -67,10 +67,7 @@ def _utm(text: str) -> dict[str, str]:
 
 @routes.form(f"{CHANNEL}/test", "admin")
 def test(visit: Visit, id: int) -> Response:
-    tested = channels.test(visit.caller, id)
-    return visit.back(
-        f"{tested['name']} works" + (f", as {tested['account']}." if tested["account"] else ".")
-    )
+    return visit.back(channels.test(visit.caller, id)["result"])
 
 
 @routes.form(f"{CHANNEL}/remove", "admin")
