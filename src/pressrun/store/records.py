@@ -83,15 +83,17 @@ class Slot:
     created_by: str
     created_at: Instant
     status: Status = "draft"
-    version: int = 1  # raised by every edit
+    version: int = 1  # raised by every change that a person makes
     scheduled_at: Instant | None = None
     expires_at: Instant | None = None
     review: bool = False
     approved_at: Instant | None = None
     deleted: bool = False  # hidden, but kept: what went out still counts against caps and duplicates
+    submitted_by: str | None = None  # who last sent it to review
     note: str | None = None  # why it was rejected
     source: str | None = None  # the file, row or entry it came from, which makes one slot only
     blog_slug: str | None = None  # "channel id/slug", which makes one article only
+    slug_follows_title: bool = False  # nobody typed the article's slug
     url: str | None = None  # where the article is live
     address: str | None = None  # `address_key` of that
     live_at: Instant | None = None
@@ -128,6 +130,7 @@ class Target:
     retries: int = 0  # how much of the channel's retry list is used
     waits: int = 0  # how often in a row the network has said to come back later
     crashes: int = 0  # how many workers died while they had it in hand, since it last made progress
+    skipped: bool = False  # it was cancelled on its own, so redrafting its slot does not bring it back
     held: bool = False  # it holds a credit
     out: bool = False  # it is, or may be, on the network
     publish_started_at: Instant | None = None  # the sentinel

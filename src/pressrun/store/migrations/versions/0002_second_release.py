@@ -13,6 +13,10 @@ def upgrade() -> None:
     _seal_feed_addresses()
     _add_held_entries()
     _describe_imported_rows()
+    _note_submitters()
+    _let_slugs_follow_titles()
+    _note_skips()
+    _reopen_topics()
 
 
 def _add_flag(table: str, name: str) -> None:
@@ -66,4 +70,42 @@ def _describe_imported_rows() -> None:
         "UPDATE imported_rows SET time = (SELECT scheduled_at FROM slots WHERE id = imported_rows.slot_id) "
         "WHERE NOT EXISTS (SELECT 1 FROM targets WHERE slot_id = imported_rows.slot_id "
         "AND channel_id = imported_rows.channel_id AND wanted_at IS NOT NULL)"
+    )
+
+
+def _note_submitters() -> None:
+    """The log knows who last sent each slot to review."""
+    op.add_column("slots", sa.Column("submitted_by", sa.Text()))
+    op.execute(
+        "UPDATE slots SET submitted_by = (SELECT actor FROM activity WHERE activity.slot_id = slots.id "
+        "AND action = 'transition' AND message LIKE '%→ pending_review' ORDER BY activity.id DESC LIMIT 1) "
+        "WHERE review"
+    )
+
+
+def _let_slugs_follow_titles() -> None:
+    """Nothing tells whether an existing slug was typed, so each stays as it is."""
+    _add_flag("slots", "slug_follows_title")
+
+
+def _note_skips() -> None:
+    """A slot whose every post was skipped could be left as published. It was cancelled."""
+    _add_flag("targets", "skipped")
+    if op.get_bind().dialect.name == "postgresql":  # every migration ends by making the triggers anew
+        op.execute("DROP TRIGGER IF EXISTS illegal_slot_move ON slots")
+    op.execute(
+        "UPDATE slots SET status = 'cancelled' WHERE status = 'published' AND NOT EXISTS "
+        "(SELECT 1 FROM targets WHERE slot_id = slots.id AND state <> 'cancelled')"
+    )
+    op.execute(
+        "UPDATE targets SET skipped = TRUE WHERE state = 'cancelled' AND NOT parent "
+        "AND slot_id IN (SELECT id FROM slots WHERE status <> 'cancelled')"
+    )
+
+
+def _reopen_topics() -> None:
+    """Those whose draft was deleted."""
+    op.execute(
+        "UPDATE topics SET state = 'open', slot_id = NULL WHERE state = 'drafted' "
+        "AND NOT EXISTS (SELECT 1 FROM slots WHERE slots.id = topics.slot_id)"
     )
