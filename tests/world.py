@@ -42,7 +42,7 @@ class World:
 
     def post(self, *names, text="Hello", at="now", caller=None, **fields):
         body = {"text": text, "targets": [{"channel": name} for name in names], "scheduled_at": at}
-        return slots.create(caller or self.owner, parse(SlotIn, body | fields))
+        return slots.create(caller or self.owner, parse(SlotIn, body | fields), new=True)
 
     def article(self, blog, *names, title="Cold brew at home", article=None, **fields):
         whole = {"channel": blog, "title": title, "body": "First.\n\nSecond.", **(article or {})}

@@ -144,7 +144,7 @@ def test_a_reused_file_name_can_hold_a_new_article(cli, world):
     cli("publish post.md --yes")
     write(title="Another")
     assert cli.json("publish post.md --yes --new")["id"] == 2
-    assert cli.json("publish post.md --yes --new")["id"] == 2
+    assert "Slot 2 has this very article" in cli("publish post.md --yes --new", code=4).stderr
     write(title="Another, edited")
     cli("publish post.md --yes")
     assert [slot["title"] for slot in saved(world)[0]] == ["Another, edited", "Cold brew at home"]

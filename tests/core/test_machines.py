@@ -4,7 +4,7 @@ from pressrun.core.machines import SLOT, TARGET, status_of
 
 
 def test_no_move_leaves_published_or_jumps_the_wait():
-    assert SLOT.moves["published"] == TARGET.moves["published"] == ()
+    assert TARGET.moves["published"] == ()
     assert [old for old in TARGET.moves if TARGET.allows(old, "publishing")] == ["scheduled"]
     for machine in (SLOT, TARGET):
         assert {new for news in machine.moves.values() for new in news} <= machine.moves.keys()
@@ -21,7 +21,7 @@ def test_no_move_leaves_published_or_jumps_the_wait():
         ("publishing", "published", ["manual_action_required", "cancelled"], "published"),
         ("publishing", "published", ["failed"], "partially_failed"),
         ("publishing", None, ["failed", "cancelled"], "failed"),
-        ("published", None, ["cancelled"], "published"),
+        ("published", None, ["cancelled"], "cancelled"),
         ("pending_review", "published", ["pending"], "pending_review"),
     ],
 )

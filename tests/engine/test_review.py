@@ -82,11 +82,9 @@ def test_nobody_overwrites_or_approves_what_they_have_not_seen(world):
     assert world.target(slot)["text"] == "First"
 
 
-def test_the_same_article_updates_its_slot_until_it_is_live(world):
+def test_a_live_article_is_not_published_again_even_after_its_slot_is_deleted(world):
     blog = world.connect("ghost", "blog")
-    first = world.article("blog", at="2027-03-01T12:00:00Z")
-    second = world.article("blog", article={"body": "Better."})
-    assert (second["id"], second["article"]["body"]) == (first["id"], "Better.")
+    first = world.article("blog")
     world.work()
     with pytest.raises(Conflict, match="already live"):
         world.article("blog")

@@ -6,19 +6,22 @@ from contextlib import suppress
 from itertools import count
 from typing import TypeAlias, TypeVar
 
-from sqlalchemy import ColumnElement, Table, select
+from sqlalchemy import Table, select
 
 from pressrun.actions import content, permissions
 from pressrun.actions.caller import Caller
 from pressrun.actions.copies import Copies
 from pressrun.actions.directory import Directory
+from pressrun.actions.sizes import Sizes
+from pressrun.actions.slugs import Slugs, refuse_live
 from pressrun.core.errors import BadInput, Code, Conflict
 from pressrun.core.inputs import SlotIn
 from pressrun.core.jsontypes import Json
-from pressrun.core.machines import UNSTARTED
+from pressrun.core.machines import UNSTARTED, is_over
 from pressrun.core.time import MINUTE
 from pressrun.core.wallclock import show
 from pressrun.engine import preflight, texts
+from pressrun.engine.accounts import repeated_accounts
 from pressrun.engine.lifecycle import Lifecycle, refuse_in_flight
 from pressrun.store import bulk
 from pressrun.store.change import Change
@@ -74,7 +77,8 @@ class Composer:
         self._directory = Directory(change, caller.workspace_id)
         self._expected = {slots: 1, targets: 1}
         self._ids = {table: self._numbering(table) for table in (slots, targets)}
-        self._slugs: set[str] = set()
+        self._slugs = Slugs(change)
+        self._sizes = Sizes()
 
     def expect(self, bodies: Sequence[SlotIn]) -> None:
         """Fetch at once what saving these would fetch one by one."""
@@ -92,11 +96,11 @@ class Composer:
             yield from bulk.reserve_ids(self._change.connection, table, self._expected[table] or 1)
 
     def create(self, body: SlotIn, *, source: str | None = None, review: bool | None = None) -> Slot:
-        """An article with an earlier slot's `source`, or its blog and slug, updates that slot.
+        """Only an earlier slot's `source` updates that slot.
 
         With `review`, it is held for review even if nothing else asks for that.
         """
-        slot = self._earlier(body, source)
+        slot = self._earlier(source) if source else None
         if slot is None:
             slot = Slot(
                 next(self._ids[slots]), self._workspace.id, self._caller.name, self._change.now, version=0
@@ -115,7 +119,7 @@ class Composer:
         self._require_edit(slot)
         if body.version is not None and body.version != slot.version:
             raise Conflict("Someone else has edited this slot since you opened it.", "EDIT_CONFLICT")
-        if slot.status == "published":
+        if is_over(slot.status, {target.state for target in self._change.family(slot.id)}):
             raise Conflict("This slot is published, and nothing in it is sent again.", "ALREADY_LIVE")
         if slot.status == "cancelled":
             raise Conflict("This slot is cancelled. Redraft it first.")
@@ -167,28 +171,20 @@ class Composer:
             if slot.scheduled_at < self._change.now - MINUTE:
                 when = show(slot.scheduled_at, self._workspace.zone)
                 raise BadInput(f'Its time, {when}, has passed. Set a later one, or "now".', "PAST_TIME")
+        self._hand_in(slot)
+
+    def _hand_in(self, slot: Slot) -> None:
+        if slot.review:
+            self._change.edit(slot, submitted_by=self._caller.name)
         self.life.submit(slot)
 
-    def _earlier(self, body: SlotIn, source: str | None) -> Slot | None:
-        id = source and self._slot_where(slots.c.source == source, slots.c.workspace_id == self._workspace.id)
-        if body.article and body.article.channel:
-            blog_slug = f"{self._directory[body.article.channel].id}/{content.slug_of(body.article)}"
-            if blog_slug in self._slugs:
-                raise BadInput(f"Two of these articles have the slug {content.slug_of(body.article)!r}.")
-            self._slugs.add(blog_slug)
-            id = id or self._slot_where(slots.c.blog_slug == blog_slug)
-        if not id:
+    def _earlier(self, source: str) -> Slot | None:
+        query = select(slots.c.id).where(slots.c.source == source, slots.c.workspace_id == self._workspace.id)
+        if (id := self._change.connection.scalar(query)) is None:
             return None
         slot = self._change.get(Slot, id)
-        if slot.live_at or slot.deleted:
-            where = f"is already live at {slot.url}" if slot.live_at else "may already be live"
-            raise Conflict(
-                f"This article {where} (slot {slot.id}), so it is not published again.", "ALREADY_LIVE"
-            )
+        refuse_live(slot)
         return slot
-
-    def _slot_where(self, *conditions: ColumnElement[bool]) -> int | None:
-        return self._change.connection.scalars(select(slots.c.id).where(*conditions)).first()
 
     def _save(self, slot: Slot, body: SlotIn, given: Collection[str]) -> None:
         change, family = self._change, self._change.family(slot.id)
@@ -210,12 +206,15 @@ class Composer:
                 return
             change.journal.edited(slot.workspace_id, slot.id, "Edited")
         change.edit(slot, **changes, review=review, version=slot.version + 1)
+        # A manual post may be out but not marked yet, so only an edit that concerns it takes it back.
+        moved = drafted or queued or "scheduled_at" in changes
+        withdrawn = UNSTARTED | ({"failed"} if slot.status in _FAILED else set())
         for target in family:
-            if target.state in UNSTARTED or (target.state == "failed" and slot.status in _FAILED):
+            if target.state in withdrawn or (moved and target.state == "manual_action_required"):
                 self.life.withdraw(target, "edited")
         altered = self._set_targets(slot, wanted, blog)
         if changes.keys() & {"article", "media"}:
-            altered |= {target for target in family if target.state != "manual_action_required"}
+            altered |= set(family)
         self._write_texts(slot, altered)
         if queued or "scheduled_at" in changes:
             self._set_time(slot, queued)
@@ -230,9 +229,11 @@ class Composer:
             self._submit(slot)
         elif slot.review and slot.status != "pending_review":
             self._check(slot)
-            self.life.submit(slot)
+            self._hand_in(slot)
         else:  # it keeps its approval, or goes on waiting for one
             self._check(slot)
+            if not self._caller.may("editor"):  # a reviewer's corrections leave it the submitter's
+                self._change.edit(slot, submitted_by=self._caller.name)
             self.life.release_all(slot)
 
     def _redraft(self, slot: Slot) -> None:
@@ -257,16 +258,8 @@ class Composer:
         fields, zone, now = content.plain_fields(body, given), self._workspace.zone, self._change.now
         if "article" in given:
             fields |= content.article_fields(
-                slot, body.article, blog.id if blog else None, whole=given is _EVERYTHING
+                slot, body.article, blog.id if blog else None, self._slugs, whole=given is _EVERYTHING
             )
-            slug = fields["blog_slug"]
-            if (
-                slot.version
-                and slug
-                and slug != slot.blog_slug
-                and (other := self._slot_where(slots.c.blog_slug == slug))
-            ):
-                raise Conflict(f"Slot {other} has an article with this slug on the same blog.")
         for name, text in (("scheduled_at", body.scheduled_at), ("expires_at", body.expires_at)):
             if name in given and (name, (text or "").lower()) != ("scheduled_at", "queue"):
                 fields[name] = content.future_time(text, zone, now, getattr(slot, name)) if text else None
@@ -293,6 +286,9 @@ class Composer:
                 wanted[channel.id] = content.own_of(target)
             elif channel is not blog:
                 raise BadInput(f"targets: {channel.name} is a blog. Name it as the article's channel.")
+        if given is _EVERYTHING:  # a file that is published again knows nothing of what was skipped here
+            skipped = {target.channel_id for target in family if target.skipped}
+            wanted = {id: own for id, own in wanted.items() if id not in skipped}
         return wanted | {target.channel_id: target.own for target in family if target.state == "published"}
 
     def _set_targets(self, slot: Slot, wanted: _Wanted, blog: Channel | None) -> set[Target]:
@@ -303,7 +299,7 @@ class Composer:
                 own = missing.pop(target.channel_id)
                 if target.state == "cancelled":
                     self.life.withdraw(target, "named again")
-                    change.edit(target, wanted_at=None)
+                    change.edit(target, wanted_at=None, skipped=False)
                     if not target.parent:
                         altered.add(target)
                 if (own or {}).get("media") != (target.own or {}).get("media"):
@@ -317,6 +313,7 @@ class Composer:
                 change.remove(target)
             elif target.state != "cancelled":
                 self.life.cancel(target, "edited out")
+                change.edit(target, skipped=True)
         for channel_id, own in missing.items():
             key, parent = (
                 f"{change.now:012x}{secrets.token_hex(10)}",
@@ -330,6 +327,7 @@ class Composer:
     def _write_texts(self, slot: Slot, altered: set[Target]) -> None:
         change, url = self._change, texts.article_url(self._change, slot)
         attached = [*(slot.media or ()), *filter(None, [(slot.article or {}).get("image")])]
+        self._sizes.check_written(slot, change.family(slot.id))
         for target in change.family(slot.id):
             attached += (target.own or {}).get("media", ())
             if target.state in ("published", "cancelled"):
@@ -339,6 +337,7 @@ class Composer:
             if template != target.template:
                 change.edit(target, template=template)
             rewritten = texts.refresh(change, slot, target, channel, url)
+            self._sizes.count(slot, target)
             if (live := len(target.parts or ())) > len(target.replies or ()):
                 raise Conflict(
                     f"{channel.name}: the thread is live up to part {live}, and this leaves none to send. "
@@ -381,6 +380,8 @@ class Composer:
             and (blog := change.get(Channel, family[0].channel_id)).removed
         ):
             raise BadInput(f"article.channel: {blog.name} was removed. Name another blog.")
+        if repeated := repeated_accounts(change, family):
+            raise BadInput(next(iter(repeated.values())), "SAME_ACCOUNT")
         url = texts.article_url(change, slot)
         for target in family:
             if target.state == "pending":

@@ -4,10 +4,11 @@ from collections.abc import Collection, Sequence
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from pressrun.actions.slugs import Slugs
 from pressrun.core.errors import BadInput, Conflict
 from pressrun.core.inputs import ArticleIn, MediaIn, SlotIn, TargetIn
 from pressrun.core.jsontypes import Json
-from pressrun.core.templates import address_key, slugify
+from pressrun.core.templates import address_key
 from pressrun.core.time import DAY, MINUTE, Instant
 from pressrun.core.wallclock import parse_time, show
 from pressrun.store.records import Slot
@@ -45,23 +46,22 @@ def plain_fields(body: SlotIn, given: Collection[str]) -> Json:
     return {name: value for name, value in fields.items() if name in given}
 
 
-def slug_of(article: ArticleIn) -> str:
-    return slugify(article.slug or article.title)
-
-
-def article_fields(slot: Slot, article: ArticleIn | None, blog_id: int | None, *, whole: bool) -> Json:
+def article_fields(
+    slot: Slot, article: ArticleIn | None, blog_id: int | None, slugs: Slugs, *, whole: bool
+) -> Json:
     """Unless the article is `whole`, what it leaves out stays as it is."""
     if article is None:
         fields: Json = dict.fromkeys(("article", "blog_slug", "url", "address"))
     else:
         stored = {} if whole else slot.article or {}
+        stored = stored | {"slug": ""} if slot.slug_follows_title else stored
         sent = article.model_dump(exclude={"channel", "url", "image"}, exclude_unset=True)
         if "image" in article.model_fields_set:
             sent["image"] = next(iter(references([article.image])), None)
         merged = {name: value for name, value in (stored | sent).items() if value}
         if not merged.setdefault("title", "") and blog_id is not None:
             raise BadInput("article.title: the article needs a title.")
-        fields = {"article": merged, **_whereabouts(slot, merged, article.url, blog_id)}
+        fields = {"article": merged, **_whereabouts(slot, merged, article.url, blog_id, slugs)}
     if slot.live_at:
         old, new = slot.article or {}, fields["article"] or {}
         if fields["blog_slug"] != slot.blog_slug or any(
@@ -71,16 +71,15 @@ def article_fields(slot: Slot, article: ArticleIn | None, blog_id: int | None, *
     return fields
 
 
-def _whereabouts(slot: Slot, article: Json, url: str | None, blog_id: int | None) -> Json:
+def _whereabouts(slot: Slot, article: Json, url: str | None, blog_id: int | None, slugs: Slugs) -> Json:
     if blog_id is None:
         url = url or (None if slot.blog_slug else slot.url)
         if url is None:
             raise BadInput("article: give the channel of its blog, or its url if it is live already.")
-        return {"blog_slug": None, "url": url, "address": address_key(url)}
+        return {"blog_slug": None, "slug_follows_title": False, "url": url, "address": address_key(url)}
     if url and not (slot.live_at and url == slot.url):
         raise BadInput("article: give either the channel of its blog or its url, not both.")
-    article["slug"] = slugify(article.get("slug") or article["title"])
-    if not article["slug"]:
-        raise BadInput("article.slug: the title has no letters to make a slug from. Give one.")
+    typed = article.get("slug", "")
+    article["slug"] = slugs.choose(slot, blog_id, article, typed)
     live = {} if slot.live_at else {"url": None, "address": None}
-    return {"blog_slug": f"{blog_id}/{article['slug']}", **live}
+    return {"blog_slug": f"{blog_id}/{article['slug']}", "slug_follows_title": not typed, **live}

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from pressrun.actions.caller import Caller, Role
 from pressrun.core.errors import Forbidden
-from pressrun.core.machines import IN_FLIGHT, SLOT, TARGET, UNSTARTED, State
+from pressrun.core.machines import IN_FLIGHT, SLOT, TARGET, UNSTARTED, State, is_over
+from pressrun.core.time import Instant
 from pressrun.store.records import Slot, Target
 
 
@@ -74,17 +75,22 @@ def require_for_target(caller: Caller, action: str, target: Target) -> None:
     caller.require(_target_role(action, target))
 
 
+def has_expired(slot: Slot, now: Instant) -> bool:
+    return slot.expires_at is not None and slot.expires_at < now
+
+
 def slot_actions(caller: Caller, slot: Slot, states: Set[State]) -> list[str]:
     """What the caller can do with the slot now. `states` are those of its targets."""
     status, resting, sending = slot.status, not states & IN_FLIGHT, "publishing" in states
+    changeable = not is_over(status, states)
     possible = {
-        "edit": resting and status not in ("published", "cancelled"),
+        "edit": resting and changeable and status != "cancelled",
         "submit": status == "draft",
-        "approve": status == "pending_review",
+        "approve": status == "pending_review" and not has_expired(slot, caller.app.clock.now()),
         "reject": status == "pending_review",
         "retry": "failed" in states,
-        "redraft": resting and SLOT.allows(status, "draft"),
-        "cancel": not sending and SLOT.allows(status, "cancelled"),
+        "redraft": resting and changeable and SLOT.allows(status, "draft"),
+        "cancel": not sending and changeable and SLOT.allows(status, "cancelled"),
         "delete": not sending,
     }
     return [

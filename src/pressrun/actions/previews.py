@@ -9,7 +9,9 @@ from pressrun.actions.directory import Directory
 from pressrun.actions.views import SlotView, slot_view
 from pressrun.core.inputs import SlotIn
 from pressrun.core.jsontypes import Json
+from pressrun.core.templates import slugify
 from pressrun.engine import preflight, texts
+from pressrun.engine.accounts import repeated_accounts
 from pressrun.engine.lifecycle import Lifecycle
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot, Target
@@ -63,9 +65,13 @@ def of_view(caller: Caller, change: Change, slot: Slot, view: SlotView) -> SlotP
     """For the targets that `view` shows."""
     notes: list[str] = []
     measured, url = {}, texts.article_url(change, slot)
-    for target in change.load(Target, [shown["id"] for shown in view["targets"]]).values():
+    shown = change.load(Target, [target["id"] for target in view["targets"]]).values()
+    repeated = repeated_accounts(change, shown)
+    for target in shown:
         channel = change.get(Channel, target.channel_id)
         measured[channel.name] = _target(caller, change, slot, target, channel, url)
+        if target in repeated:
+            measured[channel.name]["problems"].append(repeated[target])
         if target.parent and slot.article and not slot.live_at:
             from pressrun.core.markdown import findings
 
@@ -79,10 +85,20 @@ def of_view(caller: Caller, change: Change, slot: Slot, view: SlotView) -> SlotP
             )
         if channel.flagged:
             notes.append(f"{channel.name} holds its posts until it is reconnected.")
+    notes += _slug_note(slot)
     if caller.workspace(change).paused:
         notes.append("The workspace is paused: nothing goes out until it is resumed.")
     _show_alt_texts(change, slot, view)
     return {"slot": view, "texts": measured, "notes": notes}
+
+
+def _slug_note(slot: Slot) -> list[str]:
+    if not (slot.article and slot.slug_follows_title) or slot.live_at:
+        return []
+    slug, plain = slot.article["slug"], slugify(slot.article["title"])
+    if slug.rpartition("-")[0] != plain:
+        return []
+    return [f"Another article on this blog has the slug {plain}, so this one gets {slug}."]
 
 
 def _show_alt_texts(change: Change, slot: Slot, view: SlotView) -> None:

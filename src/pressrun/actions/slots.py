@@ -8,13 +8,14 @@ from sqlalchemy import select
 from pressrun.actions import paging, permissions
 from pressrun.actions.caller import Caller
 from pressrun.actions.composer import Composer, render_ahead, saving
-from pressrun.actions.idempotency import once
+from pressrun.actions.idempotency import RecentSlots, once
 from pressrun.actions.paging import Page
 from pressrun.actions.views import SlotView, slot_view, slot_views
 from pressrun.core.errors import BadInput, Conflict, IllegalMove, Problem
 from pressrun.core.inputs import MAX_BATCH, SlotIn
-from pressrun.core.machines import SLOT, TARGET, UNSTARTED, Status
+from pressrun.core.machines import SLOT, TARGET, UNSTARTED, Status, is_over
 from pressrun.engine.lifecycle import Lifecycle, refuse_in_flight
+from pressrun.store import topics
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot, Target
 from pressrun.store.schema.publishing import slots
@@ -22,15 +23,25 @@ from pressrun.store.schema.publishing import slots
 MAX_TARGETS = 50_000  # in one batch
 
 
-def create(caller: Caller, body: SlotIn, *, key: str | None = None, source: str | None = None) -> SlotView:
-    """`key` is an idempotency key. An article from an earlier slot's `source` updates that slot."""
+def create(
+    caller: Caller, body: SlotIn, *, key: str | None = None, source: str | None = None, new: bool = False
+) -> SlotView:
+    """A repeat of a recent slot is refused, unless it has its own idempotency `key` or is meant as `new`.
+
+    An article from an earlier slot's `source` updates that slot.
+    """
 
     def save(composer: Composer) -> SlotView:
         change = composer.life.change
 
         def make() -> list[int]:
+            recent = RecentSlots(change, caller.workspace_id, [body])
+            if not (key or new or source):
+                recent.refuse_repeat(0)
             composer.expect([body])
-            return [composer.create(body, source=source).id]
+            ids = [composer.create(body, source=source).id]
+            recent.note(ids)
+            return ids
 
         [id] = once(change, caller.workspace_id, key, body.model_dump_json, make)
         change.finish()
@@ -49,13 +60,16 @@ def create_many(caller: Caller, bodies: Sequence[SlotIn], *, key: str | None = N
         change = composer.life.change
 
         def make() -> list[int]:
-            ids = []
+            recent, ids = RecentSlots(change, caller.workspace_id, bodies), []
             composer.expect(bodies)
             for position, body in enumerate(bodies):
                 try:
+                    if not key:
+                        recent.refuse_repeat(position)
                     ids.append(composer.create(body).id)
                 except Problem as problem:
                     raise type(problem)(f"items.{position}: {problem.message}", problem.code) from None
+            recent.note(ids)
             return ids
 
         ids = once(
@@ -131,6 +145,15 @@ def _expect(slot: Slot, status: Status, verb: str) -> None:
         raise IllegalMove(f"Only a slot that is {status} can be {verb}, and this one is {slot.status}.")
 
 
+def _is_over(change: Change, slot: Slot) -> bool:
+    return is_over(slot.status, {target.state for target in change.family(slot.id)})
+
+
+def _refuse_over(change: Change, slot: Slot) -> None:
+    if _is_over(change, slot):
+        raise IllegalMove("All of this slot is published.")
+
+
 def edit(caller: Caller, id: int, body: SlotIn) -> SlotView:
     """What `body` leaves out stays as it is."""
     render_ahead([_body_of(body) or _stored_body(caller, id)])
@@ -151,6 +174,10 @@ def approve(caller: Caller, id: int, *, version: int | None = None) -> SlotView:
 
     def act(composer: Composer, slot: Slot) -> None:
         _expect(slot, "pending_review", "approved")
+        if permissions.has_expired(slot, composer.life.change.now):
+            raise Conflict(
+                "It has expired, so nothing would go out. Edit it to give it more time.", "EXPIRED"
+            )
         if version is not None and version != slot.version:
             raise Conflict("The slot was changed after you opened it. Read it again.", "EDIT_CONFLICT")
         # A slot from an earlier release may still have addresses, whose files the reviewer has not seen.
@@ -193,10 +220,14 @@ def redraft(caller: Caller, id: int) -> SlotView:
         life = composer.life
         family = life.change.family(slot.id)
         refuse_in_flight(family)
-        revived = {"failed", *UNSTARTED, *(["cancelled"] if slot.status == "cancelled" else [])}
+        _refuse_over(life.change, slot)
+        revived = {"failed", "manual_action_required", *UNSTARTED}
+        if slot.status == "cancelled":
+            revived.add("cancelled")
         life.change.move(slot, "draft", approved_at=None)
         for target in family:
-            if target.state in revived and not life.change.get(Channel, target.channel_id).removed:
+            dropped = target.skipped or life.change.get(Channel, target.channel_id).removed
+            if target.state in revived and not dropped:
                 life.withdraw(target)
         life.estimate(slot)
 
@@ -211,6 +242,7 @@ def _cancel_unsent(life: Lifecycle, slot: Slot, why: str) -> None:
 
 def cancel(caller: Caller, id: int) -> SlotView:
     def act(composer: Composer, slot: Slot) -> None:
+        _refuse_over(composer.life.change, slot)
         _cancel_unsent(composer.life, slot, "its slot was cancelled")
         composer.life.change.move(slot, "cancelled")
 
@@ -233,11 +265,13 @@ def delete(caller: Caller, id: int) -> None:
     """Nothing is removed from a network, and the log stays."""
     with caller.change() as change:
         slot = _find(caller, change, id, "delete")
-        _cancel_unsent(Lifecycle(change), slot, "its slot was deleted")
-        if SLOT.allows(slot.status, "cancelled"):
+        if slot.status != "cancelled" and not _is_over(change, slot):
+            _cancel_unsent(Lifecycle(change), slot, "its slot was deleted")
             change.move(slot, "cancelled")
         change.edit(slot, deleted=True)
         change.journal.edited(slot.workspace_id, slot.id, "Deleted")
         change.finish()
-        if not any(target.out for target in change.family(slot.id)):
+        unsent = not any(target.out for target in change.family(slot.id))
+        topics.forget_slot(change.connection, slot, reopen=unsent)
+        if unsent:
             change.connection.execute(delete_rows(slots).where(slots.c.id == slot.id))

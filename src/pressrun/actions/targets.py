@@ -1,6 +1,6 @@
 """What a person can do with one target, or with all the failed ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from sqlalchemy import Select, func, or_, select, text
@@ -98,8 +98,15 @@ def _act(caller: Caller, id: int, action: str, act: Callable[[Lifecycle, Target]
             refuse_in_flight([target])
         if action not in permissions.target_actions(caller, target):
             raise IllegalMove(f"Cannot {action} a target that is {target.state}.")
+        _raise_versions(change, [target])
         act(Lifecycle(change), target)
         return target_view(caller, change, target)
+
+
+def _raise_versions(change: Change, changed: Iterable[Target]) -> None:
+    """So that an edit form which was opened before notices the change."""
+    for slot in change.load(Slot, [target.slot_id for target in changed]).values():
+        change.edit(slot, version=slot.version + 1)
 
 
 def retry(caller: Caller, id: int) -> TargetView:
@@ -121,8 +128,14 @@ def confirm(caller: Caller, id: int, url: str | None = None) -> TargetView:
 
 
 def cancel(caller: Caller, id: int) -> TargetView:
-    """For a manual post, this is skipping it."""
-    return _act(caller, id, "cancel", lambda life, target: life.cancel(target))
+    """Skip it. Skipping the article, or the last post left, cancels the slot, and a redraft undoes that."""
+
+    def act(life: Lifecycle, target: Target) -> None:
+        life.cancel(target)
+        if any(other.state != "cancelled" for other in life.change.family(target.slot_id)):
+            life.change.edit(target, skipped=not target.parent)
+
+    return _act(caller, id, "cancel", act)
 
 
 def reschedule(caller: Caller, id: int, when: str) -> TargetView:
@@ -140,7 +153,7 @@ def reschedule(caller: Caller, id: int, when: str) -> TargetView:
             raise BadInput("That is after the slot expires.")
         change.edit(target, wanted_at=at)
         leads = target.parent or len(change.family(slot.id)) == 1
-        change.edit(slot, version=slot.version + 1, scheduled_at=at if leads else slot.scheduled_at)
+        change.edit(slot, scheduled_at=at if leads else slot.scheduled_at)
         change.journal.edited(slot.workspace_id, slot.id, f"Rescheduled target {target.id}")
         life.release_all(slot)
 
@@ -171,7 +184,9 @@ def replay(
         if confirm:
             # Asking for this code by name is the person's answer, "send it again".
             waive = code == Code.PUBLISH_INTERRUPTED
-            Lifecycle(change).retry(change.load(Target, found).values(), "a person replayed it", waive=waive)
+            failed = change.load(Target, found).values()
+            _raise_versions(change, failed)
+            Lifecycle(change).retry(failed, "a person replayed it", waive=waive)
         return {"count": len(found), "items": target_views(caller, change, found[:SHOWN])}
 
 

@@ -56,6 +56,8 @@ class SlotView(TypedDict):
     note: str | None
     version: int
     created_by: str
+    submitted_by: str | None  # who last sent it to review
+    slug_follows_title: bool  # nobody typed the article's slug
     article: Json | None
     text: str | None
     replies: list[str]
@@ -149,6 +151,8 @@ def partial_view(
         "note": slot.note,
         "version": slot.version,
         "created_by": slot.created_by,
+        "submitted_by": slot.submitted_by,
+        "slug_follows_title": slot.slug_follows_title,
         "article": slot.article and {"channel": _blog(targets), **slot.article, "url": slot.url},
         "text": slot.text,
         "replies": slot.replies or [],

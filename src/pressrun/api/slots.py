@@ -11,10 +11,13 @@ from pressrun.actions.views import SlotView
 from pressrun.api import routing
 from pressrun.api.routing import Acting, Cursor, Id, IdempotencyKey, Limit
 from pressrun.core import inputs
-from pressrun.core.inputs import MAX_BATCH, Input, Line, Name, SlotIn, Text
+from pressrun.core.inputs import MAX_BATCH, Input, Name, SlotIn, Text
 from pressrun.core.machines import Status
 
 router = routing.router("Slots")
+
+
+Note = Annotated[Text, Field(max_length=2000)]
 
 
 class BatchIn(Input):
@@ -26,7 +29,7 @@ class ApprovalIn(Input):
 
 
 class RejectionIn(Input):
-    note: Line = ""
+    note: Note = ""
 
 
 class PreviewIn(Input):

@@ -87,8 +87,9 @@ def show(caller: Caller, id: int | None) -> None:
 @slot.command()
 @click.argument("text", required=False)
 @_content
+@click.option("--new", is_flag=True, help="Add it although the same was added in the last 10 minutes.")
 @acting
-def add(caller: Caller, dry_run: bool, **given: Any) -> None:
+def add(caller: Caller, dry_run: bool, new: bool, **given: Any) -> None:
     """Add a social post. Without --at it stays a draft.
 
     Without --to it goes to the workspace's default channels. For an article, see `pressrun publish`.
@@ -111,7 +112,7 @@ def add(caller: Caller, dry_run: bool, **given: Any) -> None:
     if dry_run:
         _preview(caller, previews.slot(caller, body))
     else:
-        showing.slot(caller, slots.create(caller, body))
+        showing.slot(caller, slots.create(caller, body, new=new))
 
 
 @slot.command()

@@ -1,6 +1,6 @@
 """The two state machines. Triggers, buttons and the diagrams in the docs all derive from these tables."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -63,7 +63,8 @@ SLOT = Machine(
             "failed",
         ),
         "publishing": ("published", "partially_failed", "failed", "pending_review", "cancelled"),
-        "published": (),
+        # Only while a manual post has yet to be made: see `is_over`.
+        "published": ("scheduled", "publishing", "draft", "pending_review", "cancelled"),
         "partially_failed": ("publishing", "draft", "pending_review", "published", "failed", "cancelled"),
         "failed": ("publishing", "draft", "pending_review", "published", "partially_failed", "cancelled"),
         "cancelled": ("draft",),
@@ -93,9 +94,14 @@ DONE = frozenset({"published", "manual_action_required"})
 UNSTARTED = frozenset({"pending", "waiting_on_parent", "scheduled"})
 
 
+def is_over(status: Status, states: Collection[State]) -> bool:
+    """Whether nothing in the slot can change any more. A manual post can, until it is marked done."""
+    return status == "published" and "manual_action_required" not in states
+
+
 def status_of(current: Status, targets: Iterable[tuple[str, bool]]) -> Status:
     """The status of a slot whose targets are these (state, is the parent) pairs."""
-    if current == "published" or current not in APPROVED:
+    if current not in APPROVED:
         return current
     states = set()
     for state, parent in targets:
@@ -106,7 +112,7 @@ def status_of(current: Status, targets: Iterable[tuple[str, bool]]) -> Status:
     if not states:
         return "cancelled"
     if states - {"done", "failed"}:
-        return "scheduled" if current == "scheduled" and states <= UNSTARTED else "publishing"
+        return "scheduled" if current in ("scheduled", "published") and states <= UNSTARTED else "publishing"
     if "failed" not in states:
         return "published"
     return "partially_failed" if "done" in states else "failed"
