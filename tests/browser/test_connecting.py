@@ -27,7 +27,7 @@ def test_a_wrong_secret_leads_back_to_the_kept_form(world, signed_in):
     page.get_by_label("Client secret").fill(network.client_secret)
     press(page, "Try again")
     sees(page, "Our X is connected")
-    assert channels.test(world.owner, "Our X")["account"] == "@someone"
+    assert channels.get(world.owner, "Our X")["account"] == "@someone"
 
 
 def test_denied_consent_is_tried_again_without_typing_anything(world, signed_in, address):
@@ -70,7 +70,7 @@ def paste_token(page, network, account, query=""):
 def test_another_accounts_pasted_token_is_refused(world, signed_in):
     paste_token(signed_in, world.connect("mastodon", "ours"), "theirs", "&reconnect=1")
     sees(signed_in, "another account, @theirs")
-    assert channels.test(world.owner, "ours")["account"] == "@ours"
+    assert channels.get(world.owner, "ours")["account"] == "@ours"
 
 
 def test_connecting_an_account_again_says_where_it_is(world, signed_in):

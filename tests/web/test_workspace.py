@@ -184,7 +184,7 @@ def test_a_grant_sent_twice_counts_once(world, owner):
     page = owner.open("/w/1/credits")
     owner.press(page, "Grant", amount="1500")
     assert "Available 1,500" in owner.press(page, "Grant", amount="1500")
-    assert "without limit" in owner.press("/w/1/credits", "Stop metering")
+    assert "without limit" in owner.press("/w/1/credits", "Stop it")
 
 
 def test_activity_is_filtered_by_kind_and_day_and_exported(world, owner):

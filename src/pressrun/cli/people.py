@@ -111,9 +111,12 @@ def invite(caller: Caller, email: str, role: Role) -> None:
 @member.command("set")
 @_id
 @click.option("--role", type=click.Choice(ROLES), required=True)
+@yes_option
 @acting
-def set_member(caller: Caller, id: int, role: Role) -> None:
-    """Change a member's role."""
+def set_member(caller: Caller, id: int, role: Role, yes: bool) -> None:
+    """Change a member's role. A former admin's keys and invitations are revoked."""
+    if role != "admin" and (made := members.grants(caller, [id]).get(id)):
+        output.confirm(f"This revokes {made}. Go ahead?", yes)
     view = members.set_role(caller, id, role)
     output.done(view, f"{view['email']} is now {role}.")
 

@@ -1,10 +1,10 @@
 """Times as the pages show them, in a workspace's zone."""
 
-from datetime import date, datetime
+from datetime import date, datetime, time
 from zoneinfo import ZoneInfo
 
 from pressrun.core.errors import BadInput
-from pressrun.core.time import Instant, from_iso, to_datetime
+from pressrun.core.time import MINUTE, Instant, from_iso, to_datetime
 
 _NEAR = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}
 
@@ -38,6 +38,12 @@ class Times:
     def field(self, iso: str | None) -> str:
         """For a datetime-local input."""
         return f"{self.moment(iso):%Y-%m-%dT%H:%M}" if iso else ""
+
+    def first_offer(self, day: date) -> str:
+        """For a new post's datetime-local input: 09:00, or today a whole hour that leaves time to write."""
+        soon = to_datetime(self.now + 90 * MINUTE, self.zone).replace(minute=0, tzinfo=None)
+        offer = min(max(datetime.combine(day, time(9)), soon), datetime.combine(day, time(23, 59)))
+        return f"{offer:%Y-%m-%dT%H:%M}"
 
     def read_field(self, text: str) -> str:
         """Until a zone is chosen the pages show UTC and say so, so that is what was meant."""

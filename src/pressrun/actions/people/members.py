@@ -1,5 +1,6 @@
 """Who belongs to a workspace. An admin decides that and no more: an account is its user's alone."""
 
+from collections import defaultdict
 from typing import Any
 
 from sqlalchemy import Connection, Row, delete, insert, select, update
@@ -14,6 +15,7 @@ from pressrun.app import App
 from pressrun.core.errors import Conflict, NotFound
 from pressrun.core.inputs import Input, Line
 from pressrun.core.time import WEEK
+from pressrun.store.bulk import among
 from pressrun.store.change import Change
 from pressrun.store.schema.people import api_keys, members, users
 from pressrun.store.schema.publishing import workspaces
@@ -62,6 +64,30 @@ def get(caller: Caller, id: int) -> MemberView:
     caller.require("admin")
     with caller.app.database.read() as connection:
         return _view(caller.row(connection, members, id, "member"))
+
+
+def grants(caller: Caller, ids: list[int]) -> dict[int, str]:
+    """In words, what each of these members made that stops working when they are no longer an admin."""
+    caller.require("admin")
+    invited = members.alias()
+    theirs = select(members.c.id).where(
+        members.c.workspace_id == caller.workspace_id, among(members.c.id, ids)
+    )
+    keys = theirs.add_columns(api_keys.c.name).join(
+        api_keys, (api_keys.c.user_id == members.c.user_id) & (api_keys.c.workspace_id == caller.workspace_id)
+    )
+    invitations = theirs.add_columns(invited.c.email).join(
+        invited, (invited.c.invited_by == members.c.user_id) & (invited.c.workspace_id == caller.workspace_id)
+    )
+    found = defaultdict(list)
+    with caller.app.database.read() as connection:
+        for id, name in connection.execute(keys.order_by(api_keys.c.id)):
+            found[id].append(f"the key “{name}”")
+        for id, email in connection.execute(
+            invitations.where(invited.c.user_id.is_(None)).order_by(invited.c.id)
+        ):
+            found[id].append(f"the invitation of {email}")
+    return {id: " and ".join(filter(None, [", ".join(each[:-1]), each[-1]])) for id, each in found.items()}
 
 
 def invite(caller: Caller, body: MemberIn, base_url: str = "") -> InvitedMember:

@@ -1,5 +1,7 @@
 """A workspace's members and API keys."""
 
+from urllib.parse import urlsplit
+
 from starlette.responses import Response
 
 from pressrun.actions.caller import Role
@@ -14,6 +16,7 @@ routes = Routes()
 
 MEMBERS = f"{WORKSPACE}/settings/members"
 KEYS = f"{WORKSPACE}/settings/keys"
+_THIS_COMPUTER = ("127.0.0.1", "localhost", "::1", "0.0.0.0")
 
 
 class _RoleIn(Input):
@@ -23,21 +26,25 @@ class _RoleIn(Input):
 @routes.page(MEMBERS, "admin")
 def members_page(visit: Visit) -> Response:
     page = members.search(visit.caller, cursor=visit.query("cursor"))
-    return visit.render("settings/members.html", page=page, invited=visit.take_secret())
+    grants = members.grants(visit.caller, [member["id"] for member in page["items"]])
+    return visit.render("settings/members.html", page=page, grants=grants, invited=visit.take_secret())
 
 
 @routes.form(MEMBERS, "admin")
 def invite(visit: Visit) -> Response:
     body = parse(MemberIn, {"email": visit.text("email"), "role": visit.text("role")})
     invited = members.invite(visit.caller, body, visit.browser.origin)
-    return visit.show_once(
-        f"{visit.base}/settings/members", {"email": invited["email"], "link": invited["link"]}
-    )
+    shown = {"email": invited["email"], "link": invited["link"]}
+    local = urlsplit(invited["link"]).hostname in _THIS_COMPUTER
+    return visit.show_once(f"{visit.base}/settings/members", shown | {"local": local})
 
 
 @routes.form(f"{MEMBERS}/{{id:int}}/role", "admin")
 def set_role(visit: Visit, id: int) -> Response:
-    visit.refuse_if_changed(members.get(visit.caller, id)["role"])
+    # A key that they made since the dialog was opened has not been named in it.
+    visit.refuse_if_changed(
+        [members.get(visit.caller, id)["role"], members.grants(visit.caller, [id]).get(id)]
+    )
     member = members.set_role(visit.caller, id, parse(_RoleIn, {"role": visit.text("role")}).role)
     return _after_change(visit, f"{member['email']} is now {member['role']}.")
 
