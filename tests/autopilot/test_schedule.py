@@ -3,9 +3,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import event
 
 from pressrun import service
-from pressrun.actions import autopilot
+from pressrun.actions import autopilot, slots
 from pressrun.core.errors import Conflict
 from pressrun.core.time import MINUTE
 from pressrun.sandbox import Fault
@@ -56,10 +57,7 @@ def test_runs_at_the_same_moment_share_the_limit_and_never_a_topic(pilot, model)
     assert (sorted(titles(pilot)), len(model.requests)) == (sorted(BEST[:2]), 2)
 
 
-@both_databases
-def test_a_worker_that_dies_while_the_model_writes_costs_only_a_wait(pilot, model, world):
-    pilot.set(enabled=True)
-
+def die_while_drafting(world, model):
     async def die(http):
         loop, chore = asyncio.get_running_loop(), asyncio.create_task(autopilot.drafts.tend(world.app, http))
         model.meanwhile = lambda: loop.call_soon_threadsafe(chore.cancel)
@@ -67,6 +65,12 @@ def test_a_worker_that_dies_while_the_model_writes_costs_only_a_wait(pilot, mode
 
     world.app.online(die)
     model.meanwhile = lambda: None
+
+
+@both_databases
+def test_a_worker_that_dies_while_the_model_writes_costs_only_a_wait(pilot, model, world):
+    pilot.set(enabled=True)
+    die_while_drafting(world, model)
     assert pilot.read()[0]["drafting"] and autopilot.drafts.run(world.owner)["drafted"] == []
     with pytest.raises(Conflict, match="right now"):
         pilot.draft()
@@ -84,6 +88,42 @@ def test_a_worker_that_outlives_its_lease_makes_no_second_slot(pilot, model, wor
     model.meanwhile = overtake
     assert "dropped" in autopilot.drafts.run(world.owner)["problem"]
     assert titles(pilot) == BEST[:1] and pilot.topics("drafted")[0]["error"] is None
+
+
+def test_a_topic_is_shown_as_being_drafted_for_at_most_a_minute_after_a_crash(pilot, model, world):
+    pilot.set(enabled=True)
+    die_while_drafting(world, model)
+    world.clock.advance(MINUTE)
+    assert not pilot.topics()[0]["drafting"]
+    assert pilot.draft()["title"] == BEST[0]
+
+
+def test_a_slow_model_keeps_its_topic_reserved(pilot, model, world, monkeypatch):
+    monkeypatch.setattr(autopilot.drafts, "RENEW_EVERY", 0.01)
+    renewed = threading.Event()
+    event.listen(world.app.database.engine, "commit", lambda _: renewed.set())
+
+    def take_ten_minutes():
+        for _ in range(20):
+            world.clock.advance(MINUTE // 2)
+            for _ in range(3):  # by the third commit, a renewal that began after the step is stored
+                renewed.clear()
+                assert renewed.wait(30)
+
+    model.meanwhile = take_ten_minutes
+    assert pilot.draft()["title"] == BEST[0]
+
+
+def test_deleting_a_draft_opens_its_topic_again_unless_the_article_went_out(pilot, model, world):
+    query = pilot.queries()[0]
+    slots.delete(world.owner, pilot.draft()["id"])
+    assert (pilot.queries()[0], pilot.topics()[0]["slot_id"], pilot.topics("drafted")) == (query, None, [])
+
+    slot = world.edit(pilot.draft(), scheduled_at="now")
+    slots.approve(world.owner, slot["id"])
+    world.work()
+    slots.delete(world.owner, slot["id"])
+    assert [(topic["query"], topic["slot_id"]) for topic in pilot.topics("drafted")] == [(query, None)]
 
 
 def test_review_turned_on_while_the_model_writes_holds_that_draft(pilot, model):
@@ -146,7 +186,7 @@ def test_a_post_that_falls_due_goes_out_while_the_model_writes(pilot, model, wor
 
 
 def test_an_unforeseen_fault_is_told_and_tried_less_and_less_often(pilot, model, world, monkeypatch):
-    monkeypatch.setattr(autopilot.drafts, "_free_slug", lambda *_: 1 / 0)
+    monkeypatch.setattr(autopilot.drafts, "_post", lambda *_: 1 / 0)
     pilot.set(enabled=True)
     for _ in range(4):
         pilot.tend("1h")

@@ -1,15 +1,15 @@
 """Turning a topic into a slot, at a person's word or on the schedule.
 
-A topic is leased while the model writes, which also takes a place in the weekly limit. It becomes drafted
-in the transaction that makes its slot, and only if that lease still runs.
+A topic is leased while the model writes, which also takes a place in the weekly limit. The lease is short
+and is renewed. The topic becomes drafted in the transaction that makes its slot, if the lease still runs.
 """
 
 from __future__ import annotations
 
 import asyncio
 import logging
+from collections.abc import Awaitable
 from dataclasses import dataclass, fields
-from itertools import chain, count
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
@@ -25,6 +25,7 @@ from pressrun.actions.autopilot.topics import (
     is_leased,
     load,
     read_api,
+    refuse_drafted,
     view,
     written_since,
 )
@@ -40,7 +41,7 @@ from pressrun.sources.topics import Topic
 from pressrun.store.change import Change
 from pressrun.store.records import Channel
 from pressrun.store.schema.autopilot import autopilots, topics
-from pressrun.store.schema.publishing import slots, workspaces
+from pressrun.store.schema.publishing import workspaces
 
 if TYPE_CHECKING:
     from pressrun.platforms.http import Http
@@ -48,7 +49,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-LEASE = 15 * MINUTE  # longer than the model is waited for
+LEASE = MINUTE  # so long a topic still reads as being drafted after a crash
+RENEW_EVERY = 15  # seconds
 TRIES = 3  # unusable replies, after which the schedule leaves a topic to a person
 AT_ONCE = 4  # workspaces, in one worker
 _LINK_SLACK = "/2027/12/31/category"  # what a blog may add to the address we expect
@@ -61,7 +63,7 @@ class RunView(TypedDict):
     per_week: int
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Lease:
     topic: TopicRow
     until: Instant  # also tells this lease from a later one
@@ -73,8 +75,7 @@ def draft(caller: Caller, id: int) -> TopicView:
     """Waits for the model. It counts towards the weekly limit, which holds back only the schedule."""
     with caller.change() as change:
         topic = find(caller, change, id)
-        if topic.state == "drafted":
-            raise Conflict(f"This topic is drafted already, as slot {topic.slot_id}.")
+        refuse_drafted(topic)
         if is_leased(topic, change.now):
             raise Conflict("This topic is being drafted right now.", "IN_FLIGHT")
         lease = _lease(change, Autopilot.load(change.connection, caller.workspace_id), topic)
@@ -207,13 +208,31 @@ async def _write(caller: Caller, http: Http, lease: _Lease) -> TopicView:
         if pilot["model"]:
             key = caller.app.vault.unseal(pilot.model_key) if pilot.model_key else ""
             model = Model(pilot["model_url"], pilot["model"], key, pilot.trusted)
-            written = await drafting.write(http, model, topic, style)
+            written = await _renewing(caller, lease, drafting.write(http, model, topic, style))
         else:
             written = drafting.brief(topic, style)
         return await asyncio.to_thread(_make_slot, caller, lease, written)
     except Problem as problem:
         await asyncio.to_thread(_give_back, caller, lease, problem, not isinstance(problem, Unreachable))
         raise
+
+
+async def _renewing(caller: Caller, lease: _Lease, work: Awaitable[Draft]) -> Draft:
+    writing = asyncio.ensure_future(work)
+    try:
+        while not (await asyncio.wait([writing], timeout=RENEW_EVERY))[0]:
+            await asyncio.to_thread(_renew, caller, lease)
+        return writing.result()
+    finally:
+        writing.cancel()
+
+
+def _renew(caller: Caller, lease: _Lease) -> None:
+    with caller.change() as change:
+        if not _holds(change, lease) or lease.until <= change.now:
+            return
+        amend(change, lease.topic.id, leased_until=change.now + LEASE)
+    lease.until = change.now + LEASE
 
 
 def _room(channel: Channel) -> int:
@@ -242,13 +261,12 @@ def _make_slot(caller: Caller, lease: _Lease, written: Draft) -> TopicView:
         # The settings as they are now: review may have been turned on while the model wrote.
         pilot, is_brief = Autopilot.load(change.connection, caller.workspace_id), not lease.pilot["model"]
         blog = pilot.ready_blog(change)
-        slug = _free_slug(change, blog, written.title)
-        link = f"{blog.url}{_LINK_SLACK}/{quote(slug)}/"
+        link = f"{blog.url}{_LINK_SLACK}/{quote(templates.slugify(written.title))}/"
         article = {
             name: getattr(written, name) for name in ("title", "body", "meta_title", "meta_description")
         }
         body = {
-            "article": article | {"channel": blog.name, "slug": slug, "excerpt": written.meta_description},
+            "article": article | {"channel": blog.name, "excerpt": written.meta_description},
             "targets": [
                 {"channel": channel.name, "text": _post(written.posts.get(channel.name), channel, link)}
                 for channel in pilot.channels(change)
@@ -264,16 +282,6 @@ def _make_slot(caller: Caller, lease: _Lease, written: Draft) -> TopicView:
             words = f"A brief for “{written.title}” is ready to write from."
             change.journal.notify(caller.workspace_id, "source", words, slot.id)
         return view(caller, find(caller, change, lease.topic.id), change.now)
-
-
-def _free_slug(change: Change, blog: Channel, title: str) -> str:
-    """An article with an earlier slot's slug would replace that slot."""
-    base = templates.slugify(templates.slugify(title)[:100]) or "article"
-    return next(
-        slug
-        for slug in chain([base], (f"{base}-{number}" for number in count(2)))
-        if not change.connection.scalar(select(slots.c.id).where(slots.c.blog_slug == f"{blog.id}/{slug}"))
-    )
 
 
 def _post(words: str | None, channel: Channel, link: str) -> str | None:

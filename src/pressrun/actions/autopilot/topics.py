@@ -92,6 +92,13 @@ def find(caller: Caller, change: Change, id: int) -> TopicRow:
     return caller.row(change.connection, topics, id, "topic")
 
 
+def refuse_drafted(topic: TopicRow) -> None:
+    if topic.state == "drafted":
+        raise Conflict(
+            f"This topic is drafted already{f', as slot {topic.slot_id}' if topic.slot_id else ''}."
+        )
+
+
 def amend(change: Change, id: int, **values: Any) -> None:
     change.connection.execute(update(topics).where(topics.c.id == id).values(values))
 
@@ -157,8 +164,7 @@ def dismiss(caller: Caller, id: int) -> TopicView:
     """It is never suggested again, and a draft that is being written is dropped."""
     caller.require("editor")
     with caller.change() as change:
-        if (topic := find(caller, change, id)).state == "drafted":
-            raise Conflict(f"This topic is drafted already, as slot {topic.slot_id}.")
+        refuse_drafted(topic := find(caller, change, id))
         amend(change, id, state="dismissed", leased_until=None, error=None)
         change.journal.edited(caller.workspace_id, None, f"Dismissed the topic “{topic.query}”")
         return view(caller, find(caller, change, id), change.now)
