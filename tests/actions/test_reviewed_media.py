@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from aiohttp import web
 
-from pressrun.actions import media, previews, slots
+from pressrun.actions import imports, media, previews, slots
 from pressrun.actions.sharing import ShareIn, share
 from pressrun.core.errors import BadInput, Conflict
 from pressrun.core.inputs import SlotIn, parse
@@ -79,6 +79,28 @@ def test_swapping_the_file_does_not_change_a_reviewed_post(world, host, arrive):
     slots.approve(world.owner, slot["id"], version=slot["version"])
     world.work()
     assert ([len(post.media) for post in network.posts], host.visits) == ([1], 1)
+
+
+def test_an_articles_cover_and_images_are_stored_but_its_links_and_code_stay(world, host):
+    blog = world.connect("ghost", "blog")
+    body = '[![Cup]({0})]({1})\n\n<img src="{0}" alt="Again">\n\n`![Code]({1})`'
+    slot = world.article(
+        "blog", review=True, article={"image": host.url, "body": body.format(*[host.url] * 2)}
+    )
+    id = slot["article"]["image"]["id"]
+    assert slot["article"]["body"] == body.format(f"media:{id}", host.url)
+    slots.approve(world.owner, slot["id"])
+    world.work()
+    assert (len(blog.posts), host.visits) == (1, 1)
+
+
+def test_a_writers_imported_rows_have_their_media_stored(world, host):
+    world.connect("ghost", "blog"), world.connect("mastodon")
+    rows = "Channels,Text,Title,Body,Media,Time\n"
+    rows += f"mastodon,Hi,,,{host.url},now\nblog,,Cups,![Cup]({host.url}),,now\n"
+    assert imports.run(world.caller("writer"), rows.encode())["imported"] == 2
+    article, post = slots.search(world.owner)["items"]
+    assert (article["article"]["body"], post["media"], host.visits) == ("![Cup](media:1)", [{"id": 1}], 1)
 
 
 def test_a_shared_pages_picture_is_stored_or_left_out_if_it_cannot_be_had(world, host):

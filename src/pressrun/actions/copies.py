@@ -4,7 +4,9 @@ The file at an address can be swapped after a reviewer has approved it. So a slo
 upload in place of each address: in its attachments, its cover and its article's body.
 """
 
+import re
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 from pressrun.actions import media
 from pressrun.actions.caller import Caller
@@ -13,30 +15,49 @@ from pressrun.core.jsontypes import Json
 
 MOST = 2000  # addresses in one request
 _AT_ONCE = 4
+_MAY_HAVE_IMAGES = re.compile(r"!\[|<im", re.IGNORECASE)
 
 
 class Copies:
-    """Fetching may not hold a lock. So a first try at saving only collects the addresses, in `missing`."""
+    """Fetching may not hold a lock. So a first try at saving only collects what is `missing`."""
 
     def __init__(self, caller: Caller, *, cover_optional: bool = False) -> None:
         """With `cover_optional`, a cover that cannot be fetched is left out, since nobody chose it."""
-        self.missing: set[str] = set()
         self._caller = caller
         self._cover_optional = cover_optional
+        self._wanted_addresses: set[str] = set()
+        self._wanted_bodies: set[str] = set()
         self._fetched: dict[str, int | str] = {}  # by address: the upload's id, or why there is none
+        self._rewritten: dict[str, str] = {}  # by body: the same with uploads
+        self._left: dict[str, list[str]] = {}  # by rewritten body: the images that it still has by address
+
+    @property
+    def missing(self) -> bool:
+        return bool(self._wanted_addresses or self._wanted_bodies)
 
     def fetch(self) -> None:
-        """Store what is missing. A failure is raised later, by the slot that needs the file."""
-        if len(self.missing) > MOST:
+        """Store what is missing. A file's failure is raised later, by the slot that needs it."""
+        from pressrun.core.markdown import findings
+        from pressrun.sources import markup
+
+        bodies = {body: list(markup.web_images(body)) for body in self._wanted_bodies}
+        addresses = sorted(self._wanted_addresses.union(*bodies.values()) - self._fetched.keys())
+        if len(addresses) > MOST:
             raise TooLarge(f"At most {MOST:,} files can be fetched for review at once. Send fewer posts.")
-        addresses = sorted(self.missing)
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             self._fetched.update(zip(addresses, pool.map(self._upload, addresses), strict=True))
-        self.missing.clear()
+        for body, images in bodies.items():
+            ids = {address: id for address in images if isinstance(id := self._fetched[address], int)}
+            new = markup.with_uploads(body, ids) if ids else body
+            findings(new)  # rendered now, so that saving need not do it under the lock
+            self._rewritten |= {body: new, new: new}
+            self._left[new] = list(markup.web_images(new)) if ids else images
+        self._wanted_addresses.clear()
+        self._wanted_bodies.clear()
 
     def _upload(self, address: str) -> int | str:
         try:
-            return media.upload_url(self._caller, address)["id"]
+            return media.upload_url(self._caller, re.sub("^//", "https://", address))["id"]
         except BadInput as problem:
             return problem.message
 
@@ -45,7 +66,7 @@ class Copies:
         if isinstance(found, str):
             raise BadInput(f"Media is stored before it is reviewed, and that failed. {found}")
         if found is None:
-            self.missing.add(address)
+            self._wanted_addresses.add(address)
         return found
 
     def _reference(self, reference: Json) -> Json:
@@ -71,4 +92,18 @@ class Copies:
             except BadInput:
                 if not self._cover_optional:
                     raise
+        if not live and _MAY_HAVE_IMAGES.search(body := article.get("body", "")):
+            article["body"] = self._in_body(body)
         return article
+
+    def _in_body(self, body: str) -> str:
+        if (new := self._rewritten.get(body)) is None:
+            self._wanted_bodies.add(body)
+            return body
+        if left := self._left[new]:
+            self._id(left[0])  # raises why it could not be fetched, if that is the reason
+            raise BadInput(
+                f"An image from {urlsplit(left[0]).hostname} cannot be stored for review as it is written. "
+                "Write it as ![alt text](address)."
+            )
+        return new

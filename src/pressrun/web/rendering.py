@@ -41,14 +41,15 @@ def web_address(address: str | None) -> str | None:
     return address if address and address.lower().startswith(("http://", "https://")) else None
 
 
-def article_html(markdown: str, base: str) -> Markup:
+def article_html(markdown: str, base: str, show_alt: bool = False) -> Markup:
     """An article as a page can show it: with nothing from another host, and no inline style."""
     from pressrun.core.markdown import to_html
 
     def image(tag: re.Match[str]) -> str:
         source, alt = (found[1] if (found := part.search(tag[0])) else "" for part in (_SOURCE, _ALT))
         if re.fullmatch("media:[0-9]{1,15}", source):
-            return f'<img src="{base}/media/{source.removeprefix("media:")}" alt="{alt}">'
+            caption = f'<span class="meta alt-text">{f"Alt text: {alt}" if alt else "No alt text"}</span>'
+            return f'<img src="{base}/media/{source.removeprefix("media:")}" alt="{alt}">{caption * show_alt}'
         link = f' href="{source}"' if web_address(source) else ""
         return f'<a class="remote-image"{link} target="_blank" rel="noreferrer">Image: {alt or source}</a>'
 
