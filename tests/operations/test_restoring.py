@@ -39,7 +39,7 @@ def test_what_went_out_is_adopted_and_the_rest_goes_without_a_wait(
     unsent = world.post(platform, text="Unsent", at="2027-03-01T10:30:00Z")
     back_up()
     world.work("1h")
-    world.clock.advance(31 * 60_000)
+    world.clock.advance(33 * 60_000)
     after = restore(database)
     after.work()
     assert texts(network) == ["Sent"]
@@ -148,7 +148,7 @@ def test_a_failed_post_retried_after_the_backup_is_not_sent_by_a_second_retry(wo
     assert (len(network.posts), after.target(slot)["state"]) == (1, "published")
 
 
-def test_with_no_look_up_a_person_is_asked_about_what_was_due_and_the_future_goes(world, back_up, restore):
+def test_with_no_look_up_what_was_due_is_asked_about_and_one_answer_sends_the_rest(world, back_up, restore):
     network = world.connect("slack")
     due = world.post("slack", text="Due", at=SOON)
     world.post("slack", text="Future", at=LATER)
@@ -156,8 +156,8 @@ def test_with_no_look_up_a_person_is_asked_about_what_was_due_and_the_future_goe
     world.work("1h")
     after = restore()
     assert (after.report["in_doubt"], after.report["unchecked"]) == (1, 1)
-    resume(after)
-    after.work("8d")
+    after.configure(paused=False, unchecked="send")
+    after.work(), after.work("8d")
     assert after.target(due)["error"]["code"] == "PUBLISH_INTERRUPTED"
     assert texts(network) == ["Due", "Future"]
 

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, insert, select, update
 from sqlalchemy.exc import IntegrityError
 from typing_extensions import TypedDict
 
+from pressrun.actions import resuming
 from pressrun.actions.caller import Caller
 from pressrun.actions.directory import Directory
 from pressrun.core.errors import BadInput, Conflict, Forbidden
@@ -25,6 +26,10 @@ class WorkspaceIn(Input):
     timezone: Name | None = None
     review_required: bool | None = None
     paused: bool | None = None
+    unchecked: resuming.Answer | None = Field(
+        default=None,
+        description="After a restore: what to do with the posts that the backlog lists as `unchecked`.",
+    )
     default_channels: Annotated[list[Name], Field(max_length=1000)] | None = None
 
 
@@ -80,7 +85,7 @@ def create(caller: Caller, body: WorkspaceIn) -> WorkspaceView:
 
 def edit(caller: Caller, body: WorkspaceIn) -> WorkspaceView:
     """An editor may pause and resume, and only the instance's owner may rename. The rest takes an admin."""
-    caller.require("editor" if body.model_fields_set == {"paused"} else "admin")
+    caller.require("editor" if body.model_fields_set - {"unchecked"} == {"paused"} else "admin")
     with caller.change() as change:
         if body.name and body.name != caller.workspace(change).name:
             # Names are unique, so whoever may try one could find out the other clients' names.
@@ -97,12 +102,14 @@ def _refuse_taken(connection: Connection, name: str, own_id: int | None) -> None
 
 
 def _apply(change: Change, workspace: Workspace, body: WorkspaceIn) -> WorkspaceView:
-    fields: Json = body.model_dump(exclude_none=True)
+    fields: Json = body.model_dump(exclude_none=True, exclude={"unchecked"})
     if body.timezone:
         fields["timezone"] = parse_zone(body.timezone).key
     if body.default_channels is not None:
         directory = Directory(change, workspace.id)
         fields["default_channels"] = list(dict.fromkeys(directory[name].id for name in body.default_channels))
+    if body.unchecked == "send":
+        resuming.send_unchecked(change, workspace.id)
     if workspace.paused and body.paused is False:
         change.connection.execute(
             update(channels).where(channels.c.workspace_id == workspace.id).values(wake_at=change.now)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from pressrun.actions import paging, targets
+from pressrun.actions import paging, resuming, targets
 from pressrun.actions.paging import Page
 from pressrun.actions.targets import MAX_REPLAY, Outgoing
 from pressrun.actions.views import TargetView
@@ -60,9 +60,9 @@ def replay(caller: Acting, body: ReplayIn | None = None) -> Outgoing:
 
 
 @router.get("/targets/backlog")
-def backlog(caller: Acting) -> Outgoing:
+def backlog(caller: Acting) -> resuming.Backlog:
     """What would go out if the workspace were resumed now."""
-    return targets.backlog(caller)
+    return resuming.backlog(caller)
 
 
 @router.get("/targets/{id}")

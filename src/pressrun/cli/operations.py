@@ -58,8 +58,8 @@ def restore(file: Path, key_file: Path | None) -> None:
         f"The secret key is the same as before, {key}.": True,
         f"{counted(view['in_doubt'], 'unfinished post')} will be looked up first; where the network cannot "
         "tell, you are asked.": view["in_doubt"],
-        f"{counted(view['unchecked'], 'future post')} on networks with no look-up will go as planned. Cancel "
-        "any that someone sent early.": view["unchecked"],
+        f"{counted(view['unchecked'], 'future post')} on networks with no look-up may have been sent early. "
+        "Resuming asks about them.": view["unchecked"],
         "Feed entries that appeared since will wait for review.": view["feeds"],
         "The autopilot's drafts now need review, since it may pick a topic again.": view["autopilots"],
         f"Single-use tokens may be spent, so expect to reconnect: {spent}.": spent,

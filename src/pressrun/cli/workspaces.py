@@ -1,17 +1,19 @@
 """pressrun workspace"""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_args
 
 import click
 
-from pressrun.actions import targets, workspaces
+from pressrun.actions import resuming, workspaces
 from pressrun.actions.caller import Caller
 from pressrun.actions.workspaces import WorkspaceIn, WorkspaceView
 from pressrun.cli import output, showing
 from pressrun.cli.options import acting, dry_run_option, split, yes_option
 from pressrun.core.errors import BadInput
 from pressrun.core.inputs import parse
+
+_ANSWERS = click.Choice(get_args(resuming.Answer))
 
 
 def _settings(command: Callable[..., None]) -> Callable[..., None]:
@@ -104,22 +106,40 @@ def pause(caller: Caller) -> None:
 
 
 @workspace.command()
+@click.option(
+    "--unchecked",
+    type=_ANSWERS,
+    help="For restored posts that cannot be looked up: send each at its time, or ask then (the default).",
+)
 @dry_run_option
 @yes_option
 @acting
-def resume(caller: Caller, dry_run: bool, yes: bool) -> None:
+def resume(caller: Caller, unchecked: resuming.Answer | None, dry_run: bool, yes: bool) -> None:
     """Start sending again, after showing what has become due meanwhile."""
     if not (view := workspaces.get(caller))["paused"]:
         output.done(view, "The workspace is not paused.")
         return
-    going = targets.backlog(caller)
+    going = resuming.backlog(caller)
     posts = output.counted(going["count"], "post")
     if going["count"]:
         showing.outgoing(caller, going)
+    if count := going["being_looked_up"]:
+        output.say(
+            f"Still being looked up: {output.counted(count, 'post')}. Any that is absent goes out too."
+        )
+    if count := going["unchecked"]["count"]:
+        output.say(f"{output.counted(count, 'post')} from the backup cannot be looked up:", bold=True)
+        showing.outgoing(caller, going["unchecked"])
+        output.say(f"If someone sent one early, first run: {output.command('target cancel ID')}")
     if dry_run:
         output.done(going, f"Dry run: resuming would send {posts}.")
         return
+    if going["unchecked"]["count"] and not (unchecked or yes) and output.interactive():
+        question = "Send each at its time, or ask about each then?"
+        unchecked = click.prompt(question, default="ask", type=_ANSWERS, err=True)
     if going["count"]:
         output.confirm(f"Resume, and send {posts}?", yes)
-    output.done(workspaces.edit(caller, WorkspaceIn(paused=False)), "Resumed.")
+    output.done(workspaces.edit(caller, WorkspaceIn(paused=False, unchecked=unchecked)), "Resumed.")
+    if going["unchecked"]["count"] and unchecked != "send":
+        output.warn("You will be asked about each post that cannot be looked up when its time comes.")
     showing.warn_if_stuck(caller, going["items"])

@@ -23,12 +23,15 @@ class Doubt(TypedDict, total=False):
     rough: bool  # another process made the call, so our clock may have stepped unseen before `since` was set
 
     # No call of ours is behind the doubt: another copy of this installation may have sent the post.
-    restored: bool  # the copy from which a backup was taken
-    downtime: bool  # a copy that ran while no worker ran here
-    until: Instant  # that copy had stopped by then
+    gaps: list[list[Instant]]  # from when to when such a copy may have run
+    restored: bool  # one of them ends with a restore, and not with mere downtime
 
     waived: bool  # a person said to send it again
     answered: bool  # that was acted on
 
 
-OF_ANOTHER_COPY = ("restored", "downtime", "until")
+OF_ANOTHER_COPY = ("gaps", "restored")  # 0.1.0 stored only the second
+
+
+def is_of_another_copy(doubt: Doubt | None) -> bool:
+    return any(name in (doubt or ()) for name in OF_ANOTHER_COPY)

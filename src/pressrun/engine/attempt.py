@@ -7,7 +7,7 @@ from time import monotonic
 from typing import TypeVar
 
 from pressrun.app import App
-from pressrun.core.doubt import OF_ANOTHER_COPY, Doubt
+from pressrun.core.doubt import Doubt, is_of_another_copy
 from pressrun.core.errors import Code, Unavailable
 from pressrun.core.time import SECOND, Mark
 from pressrun.engine import posts, tokens
@@ -133,7 +133,7 @@ class Attempt:
                 raise
             if not doubt.get("waived"):
                 return None
-            note, stale = "A person said to send it again", True
+            note, stale = "A person said to send it", True
         else:
             if target.state == "verifying" or not look_up.settled:
                 raise Absent(look_up.settled)
@@ -147,11 +147,12 @@ class Attempt:
         return None
 
     async def _ask(self, post: Post) -> Listing | Sequence[Published]:
+        channel, doubt = self._claim.channel, self._claim.target.doubt or {}
         try:
-            return await self._call("look_up", self._claim.channel.adapter.look_up, post)
+            return await self._call("look_up", channel.adapter.look_up, post)
         except (CannotTell, Rejected):
             # Mere downtime is no reason to stop a post whose account turns out not to be readable.
-            if (self._claim.target.doubt or {}).get("downtime"):
+            if "gaps" in doubt and not doubt.get("restored") and channel.adapter.can_look_up(channel.account):
                 return []
             raise
 
@@ -212,7 +213,7 @@ class Attempt:
 
 def _after_absence(doubt: Doubt) -> Doubt | None:
     """What remains of a doubt when the post is about to be sent."""
-    if any(name in doubt for name in OF_ANOTHER_COPY):
+    if is_of_another_copy(doubt):
         return None
     # A call of ours has left before, so later sends look first as well, in case its post shows after all.
     left: Doubt = {"sent": doubt["sent"], "settles_at": 0, "answered": doubt.get("waived", False)}

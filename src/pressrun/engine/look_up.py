@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pressrun.app import App
-from pressrun.core.doubt import Doubt
+from pressrun.core.doubt import Doubt, is_of_another_copy
 from pressrun.core.time import DAY, SECOND, Duration, Instant
 from pressrun.engine import posts, texts
 from pressrun.engine.claims import Claim
@@ -54,7 +54,7 @@ class LookUp:
         self._app, self._claim = app, claim
         self._doubt = doubt = claim.target.doubt or {}
         self._began = app.clock.now()
-        self._own_call = bool(doubt.get("settles_at")) and "until" not in doubt
+        self._own_call = bool(doubt.get("settles_at")) and not is_of_another_copy(doubt)
         self._elapsed = app.clock.since(doubt.get("mark")) if self._own_call else None
         self.learned: Doubt = {}  # to be stored with the doubt, whatever the outcome
 
@@ -151,10 +151,10 @@ class LookUp:
         raise CannotTell(f"{name} may be this one, though not everything about it agrees", listing.reply)
 
     def _might_be_it(self, listed: Listed, sought: Sought, listing: Listing) -> bool:
-        likeness, until = sought.likeness(listed), self._doubt.get("until")
+        likeness = sought.likeness(listed)
         if likeness == Likeness.SURE:
             return True
-        if until is not None and listed.at > listing.reply.network_time(until) + SECOND:
+        if not self._in_a_gap(listed, listing.reply, self.post.slack):
             return False
         if likeness > Likeness.NONE:
             return listed.at >= self.post.listed_from(listing.reply)
@@ -165,7 +165,16 @@ class LookUp:
 
     def _may_adopt(self, listed: Listed, listing: Listing) -> bool:
         has_marks = any(self.post.sent) or bool(self.post.progress)  # otherwise any picture would do
-        return has_marks and listing.published is not False and listed.at >= self.post.earliest(listing.reply)
+        in_time = listed.at >= self.post.earliest(listing.reply) and self._in_a_gap(listed, listing.reply)
+        return has_marks and in_time and listing.published is not False
+
+    def _in_a_gap(self, listed: Listed, reply: Reply, slack: Duration = 0) -> bool:
+        """If only another copy can have sent the post, whether this one was made while that may have run."""
+        gaps = self._doubt.get("gaps")
+        return not gaps or any(
+            reply.earliest(start) - slack <= listed.at <= reply.network_time(end) + SECOND
+            for start, end in gaps
+        )
 
     @property
     def _recently(self) -> Instant:
@@ -198,11 +207,11 @@ class LookUp:
         for target in others:
             doubt, slot, channel = target.doubt or {}, slots[target.slot_id], channels[target.channel_id]
             confirmed_there = target.state == "published" and target.url in addresses
-            if confirmed_there or not (target.out or "until" in doubt):
+            if confirmed_there or not (target.out or is_of_another_copy(doubt)):
                 continue
             sought = sought_of(slot, target, channel)
             same = sought == our_sought and texts.media_of(slot, target, channel) == our_media
-            no_call = "until" in doubt and not target.publish_started_at
+            no_call = is_of_another_copy(doubt) and not target.publish_started_at
             interchangeable = same and no_call and channel.id == ours.channel.id
             rivals.append(_Rival(sought, *_span(target, listing.reply), interchangeable))
         return rivals
@@ -213,8 +222,8 @@ def _span(target: Target, reply: Reply) -> tuple[Instant, Instant]:
     doubt, now = target.doubt or {}, reply.network_time(reply.at)
     if target.publish_started_at:  # its call is on its way
         return 0, now
-    if "until" in doubt:
-        return reply.earliest(target.first_attempt_at or 0), reply.network_time(doubt["until"])
+    if "gaps" in doubt:
+        return reply.earliest(target.first_attempt_at or 0), reply.network_time(doubt["gaps"][-1][1])
     start = doubt.get("since", 0) - (_ROUGH_SLACK if doubt.get("rough") else 0)
     return start, doubt["window"][1] if "window" in doubt else now
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from pressrun.core.doubt import Doubt
+from pressrun.core.doubt import Doubt, is_of_another_copy
 from pressrun.core.errors import Code
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import DAY, MINUTE, SECOND, Instant, format_duration
@@ -172,7 +172,7 @@ def _land(life: Lifecycle, target: Target, outcome: Outcome, post: Published) ->
     if len(parts) > len(target.replies or ()):
         if not target.out:
             change.edit(target, out=True)
-        if target.parent and outcome.step == "publish":
+        if target.parent and not is_of_another_copy(target.doubt):
             _clear_children(life, target)
         life.published(target, parts[0]["url"], "", **landed, **UNCLAIMED)
         return
@@ -187,9 +187,9 @@ def _land(life: Lifecycle, target: Target, outcome: Outcome, post: Published) ->
 
 
 def _clear_children(life: Lifecycle, parent: Target) -> None:
-    """The article goes live only now, so posts restored from a backup cannot have followed it already."""
+    """A call of ours made the article live, so no other copy can have sent the posts that follow it."""
     for child in life.change.family(parent.slot_id)[1:]:
-        if child.doubt and not child.out:
+        if is_of_another_copy(child.doubt) and not child.out:
             channel = life.change.get(Channel, child.channel_id)
             if not channel.adapter.can_look_up(channel.account):
                 life.change.edit(child, doubt=None, first_attempt_at=None)

@@ -22,7 +22,7 @@ class Restored(TypedDict):
     taken_at: str
     workspaces: int
     in_doubt: int  # targets that are looked up before they are sent
-    unchecked: int  # future ones on networks with no look-up, which go at their time
+    unchecked: int  # later ones on networks with no look-up, about which resuming asks
     feeds: int
     autopilots: int  # those whose review was switched on
     may_need_reconnecting: list[str]
@@ -66,20 +66,26 @@ def apply(app: App, taken_at: Instant) -> Restored:
 
 
 def _doubt(change: Change, target: Target, channel: Channel, taken_at: Instant) -> bool:
+    """False for a later post that cannot be looked up, about which resuming asks."""
     ahead = target.state == "scheduled" and (target.due_at or 0) > change.now
-    if ahead and not (target.first_attempt_at or channel.adapter.can_look_up(channel.account)):
-        return False  # its time has not come, and doubt would only hand the whole queue to a person
-    doubt = doubted(target, restored=True)
+    can_look_up, earlier = channel.adapter.can_look_up(channel.account), target.doubt or {}
+    first = min(target.first_attempt_at or taken_at, taken_at)
+    gaps = [*earlier["gaps"], [taken_at, change.now]] if "gaps" in earlier else [[first, change.now]]
+    doubt = doubted(target, restored=True, gaps=gaps)
     doubt.pop("looks", None)
     doubt.pop("waived", None)  # that leave to send it again may have been used since
-    first = min(target.first_attempt_at or taken_at, taken_at)
+    if can_look_up and not ahead and target.state in ("scheduled", "publishing"):
+        # The old installation will have called at the post's time, and the network gets its time from then.
+        called_at = doubt["called_at"] = target.publish_started_at or max(target.due_at or 0, taken_at)
+        doubt["settles_at"] = called_at + channel.rules.timeout + channel.rules.settle
+        doubt.pop("window", None)
     change.edit(target, doubt=doubt, first_attempt_at=first, **UNCLAIMED)
     # What was due is looked up during the pause, so that resuming shows only what is really unsent.
     if target.state == "scheduled" and not ahead:
         change.move(target, "publishing", "restored")
     if target.state == "publishing":
         change.move(target, "verifying", "restored", out=True, error=_WHY, due_at=target.due_at or change.now)
-    return True
+    return can_look_up or not ahead
 
 
 def _review_autopilots(change: Change) -> int:

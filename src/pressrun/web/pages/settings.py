@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from pressrun.actions import finding, targets, workspaces
+from pressrun.actions import finding, resuming, workspaces
 from pressrun.actions.workspaces import WorkspaceIn
 from pressrun.core.inputs import parse
 from pressrun.core.jsontypes import Json
@@ -48,10 +48,11 @@ def pause(visit: Visit) -> Response:
 def resume_preview(visit: Visit) -> Response:
     if not visit.workspace["paused"]:
         return visit.redirect(visit.base, "This workspace is not paused.")
-    return visit.render("targets/resume.html", outgoing=targets.backlog(visit.caller))
+    return visit.render("targets/resume.html", outgoing=resuming.backlog(visit.caller))
 
 
 @routes.form(f"{WORKSPACE}/resume", "editor")
 def resume(visit: Visit) -> Response:
-    workspaces.edit(visit.caller, WorkspaceIn(paused=False))
+    answer = visit.text("unchecked") or None
+    workspaces.edit(visit.caller, parse(WorkspaceIn, {"paused": False, "unchecked": answer}))
     return visit.redirect(visit.base, "Publishing has resumed.")

@@ -1,0 +1,39 @@
+"""What a person is shown, and asked, before a paused workspace sends again."""
+
+from typing import Literal, TypeAlias
+
+from pressrun.actions import targets
+from pressrun.actions.caller import Caller
+from pressrun.actions.targets import SHOWN, Outgoing
+from pressrun.actions.views import target_views
+from pressrun.engine.lifecycle import doubted
+from pressrun.store import in_doubt
+from pressrun.store.change import Change
+from pressrun.store.records import Target
+
+# For the unchecked posts: send each at its time, or ask a person about each at its time.
+Answer: TypeAlias = Literal["send", "ask"]
+
+
+class Backlog(Outgoing):
+    """What goes out at once on resuming, and what may follow."""
+
+    being_looked_up: int  # each of these goes too, if it turns out not to be on its network
+    unchecked: Outgoing  # restored from a backup for networks that cannot be asked whether they have them
+
+
+def backlog(caller: Caller) -> Backlog:
+    going = targets.backlog(caller)
+    with caller.app.look() as change:
+        ids = in_doubt.unchecked(change, caller.workspace_id)
+        return {
+            **going,
+            "being_looked_up": in_doubt.being_looked_up(change.connection, caller.workspace_id),
+            "unchecked": {"count": len(ids), "items": target_views(caller, change, ids[:SHOWN])},
+        }
+
+
+def send_unchecked(change: Change, workspace_id: int) -> None:
+    for target in change.load(Target, in_doubt.unchecked(change, workspace_id)).values():
+        change.edit(target, doubt=doubted(target, waived=True))
+        change.journal.log("verify", target, "A person said that it had not gone out before the restore")

@@ -1,0 +1,30 @@
+"""Resuming after a restore."""
+
+import pytest
+from playwright.sync_api import expect
+
+from pressrun.operations import quarantine
+from tests.browser.using import press
+
+
+@pytest.fixture
+def restored(world):
+    network = world.connect("discord")
+    world.post("discord", text="Doors open at nine", at="2027-03-02T09:00:00Z")
+    quarantine.apply(world.app, world.clock.now())
+    return network
+
+
+@pytest.mark.parametrize(("answer", "sent"), [("No: send each", 1), ("Not sure", 0)])
+def test_resuming_names_what_cannot_be_looked_up_and_takes_one_answer(
+    world, restored, signed_in, answer, sent
+):
+    page = signed_in
+    page.goto("/w/1/resume")
+    expect(page.get_by_text("Doors open at nine")).to_be_visible()
+    page.get_by_text(answer).click()
+    press(page, "Resume")
+    expect(page.get_by_text("Publishing has resumed.")).to_be_visible()
+
+    world.work("1d")
+    assert (len(restored.posts), len(world.notices("uncertain"))) == (sent, 1 - sent)

@@ -1,0 +1,131 @@
+"""Nothing that another copy of the installation has sent goes out again, and nothing else is taken for it."""
+
+import pytest
+
+from pressrun.actions import resuming, targets
+from pressrun.core.time import HOUR, MINUTE
+from pressrun.sandbox import Fault
+from tests.cli.conftest import cli  # noqa: F401
+
+SOON = "2027-03-01T10:00:00Z"
+LATER = "2027-03-09T10:00:00Z"
+
+
+def texts(network):
+    return [post.text for post in network.posts]
+
+
+def send_now(world, slot):
+    targets.reschedule(world.owner, slot["targets"][0]["id"], "now")
+    world.work("1m")
+
+
+@pytest.mark.parametrize("platform", ["mastodon", "facebook", "threads"])
+@pytest.mark.parametrize("fault", [None, Fault.ERROR])
+def test_the_same_words_posted_by_hand_after_a_restore_are_not_taken_for_the_post(
+    world, back_up, restore, platform, fault
+):
+    network = world.connect(platform)
+    slot = world.post(platform, at=LATER)
+    back_up()
+    after = restore()
+    after.configure(paused=False)
+    world.post(platform)  # the restored installation knows nothing of this one
+    world.work("1m")
+
+    network.fail("publish", fault)
+    after.work("9d"), after.work("3m"), after.work("1m")
+
+    assert texts(network) == ["Hello", "Hello"]
+    assert after.target(slot)["url"] == network.posts[1].url
+
+
+def test_a_post_that_was_reworded_after_the_backup_and_sent_at_its_time_goes_to_a_person(
+    world, back_up, restore
+):
+    network = world.connect("mastodon")
+    slot = world.post("mastodon", text="Teh typo", at=SOON)
+    back_up()
+    world.edit(slot, text="No mistake")
+    world.work("1h")
+    world.clock.advance(HOUR)
+    after = restore()
+    after.configure(paused=False)
+    after.work()
+
+    assert texts(network) == ["No mistake"]
+    assert network.posts[0].url in after.target(slot)["error"]["message"]
+
+
+def test_a_post_that_fell_due_just_before_the_restore_gets_its_time_to_appear(world, back_up, restore):
+    network = world.connect("mastodon")
+    world.post("mastodon", at=SOON)
+    back_up()
+    world.clock.advance(HOUR + MINUTE)
+    after = restore()
+    after.work()
+    assert resuming.backlog(after.owner)["being_looked_up"] == 1
+    after.configure(paused=False)
+    after.work("89s")
+    assert texts(network) == []
+    after.work("1s")
+    assert texts(network) == ["Hello"]
+
+
+def test_a_queue_of_equal_posts_survives_a_restore_without_questions(world, back_up, restore):
+    network = world.connect("mastodon")
+    queue = [world.post("mastodon", at=at) for at in (SOON, "2027-03-02T10:00:00Z", LATER)]
+    back_up()
+    world.work("1h")
+    after = restore()
+    after.configure(paused=False)
+    after.work(), after.work("1d"), after.work("7d")
+
+    assert [after.target(slot)["url"] for slot in queue] == [post.url for post in network.posts]
+
+
+@pytest.fixture
+def sent_early(world, back_up, restore):
+    """A restored installation with two later posts on Discord, of which the first has gone out already."""
+    network = world.connect("discord")
+    world.connect("mastodon")
+    early, unsent = (world.post("discord", text=text, at=LATER) for text in ("Early", "Unsent"))
+    world.post("mastodon", at=LATER)
+    back_up()
+    send_now(world, early)
+    return network, restore(), early, unsent
+
+
+def test_without_an_answer_a_restored_post_that_cannot_be_looked_up_goes_to_a_person(sent_early):
+    network, after, early, unsent = sent_early
+    after.configure(paused=False)
+    after.work("8d1h"), after.work("10m")
+
+    assert texts(network) == ["Early"]
+    assert [after.target(slot)["error"]["code"] for slot in (early, unsent)] == ["PUBLISH_INTERRUPTED"] * 2
+
+
+def test_resuming_names_the_posts_that_cannot_be_looked_up_and_takes_one_answer(sent_early):
+    network, after, early, unsent = sent_early
+    named = resuming.backlog(after.owner)["unchecked"]
+    assert [target["slot_id"] for target in named["items"]] == [early["id"], unsent["id"]]
+
+    targets.cancel(after.owner, named["items"][0]["id"])
+    after.configure(paused=False, unchecked="send")
+    assert resuming.backlog(after.owner)["unchecked"]["count"] == 0
+    after.work("8d1h")
+    assert texts(network) == ["Early", "Unsent"]
+
+
+@pytest.mark.parametrize(
+    ("options", "typed", "sent"),
+    [("", "send\n", 3), ("", "\n", 1), ("--unchecked send", None, 3), ("--yes", None, 1)],
+)
+def test_the_command_line_asks_about_them(sent_early, cli, monkeypatch, options, typed, sent):  # noqa: F811
+    network, after, *_ = sent_early
+    monkeypatch.setenv("PRESSRUN_DATA_DIR", str(after.app.settings.data_dir))
+
+    shown = cli(f"workspace resume {options}", typed=typed).output
+    assert "Early" in shown and "Unsent" in shown and "Resumed" in shown
+    after.work("8d1h"), after.work("10m")
+    assert len(network.posts) == sent
