@@ -45,9 +45,13 @@ def film(seconds=10, size=5000, *, sideways=False, handler=b"vide", fragments=0,
     matrix = (0, one, 0, -one, 0) if sideways else (one, 0, 0, 0, one)
     timing = struct.pack(">12xII", 1000, ticks)
     header = box(b"tkhd", struct.pack(">12xI24x5i16xII", 1, *matrix, 1280 << 16, 720 << 16))
-    track = box(b"trak", header, box(b"mdia", box(b"mdhd", timing), box(b"hdlr", bytes(8), handler)), notes)
-    data = box(b"ftyp", b"isom\0\0\2\0isomavc1") + box(b"mdat", random.Random(0).randbytes(size))
-    data += box(b"moov", box(b"mvhd", timing), track, notes) + notes
+    codec = box(b"avc1", bytes(78), box(b"avcC", bytes([1, 100])))
+    tables = box(b"minf", box(b"stbl", box(b"stsd", bytes(8), codec)))
+    track = box(
+        b"trak", header, box(b"mdia", box(b"mdhd", timing), box(b"hdlr", bytes(8), handler), tables), notes
+    )
+    data = box(b"ftyp", b"isom\0\0\2\0isomavc1") + box(b"moov", box(b"mvhd", timing), track, notes) + notes
+    data += box(b"mdat", random.Random(0).randbytes(size))
     for number in range(fragments):
         each = int(seconds * 1000 / fragments)
         start = box(b"tfdt", struct.pack(">4xI", number * each))

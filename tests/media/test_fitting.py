@@ -12,7 +12,7 @@ from PIL import Image, ImageSequence
 from pressrun.core.errors import BadInput, TooLarge
 from pressrun.media import files, images, mp4
 from pressrun.platforms.base import ImageRules
-from tests.media.samples import box, encoded, film, noise, photo
+from tests.media.samples import encoded, film, noise, photo
 
 JPEG_ONLY = ImageRules(("image/jpeg",))
 ANY = ImageRules(("image/jpeg", "image/png", "image/gif", "image/webp"))
@@ -142,10 +142,7 @@ def test_an_animation_is_shrunk_as_one_where_gif_is_taken(fit, format):
     [
         (b"", "is empty"),
         (b"Dear reader", "not an image or a video"),
-        (b'<?xml version="1.0"?>\n<svg xmlns="http://www.w3.org/2000/svg"/>', "SVG"),
         (b"<!DOCTYPE html><title>Sign in</title><svg/>", "web page"),
-        (box(b"ftyp", b"heic\0\0\0\0mif1heic"), "HEIC"),
-        (box(b"ftyp", b"qt  "), "QuickTime"),
         (encoded(noise((200, 200)))[:9000], "damaged"),
         (encoded(noise((200, 200)), "PNG")[:9000], "damaged"),
         (b"GIF89a", "damaged"),
@@ -165,7 +162,7 @@ def test_an_unusable_file_is_refused_with_the_reason(saved, data, reason):
 def test_an_oversized_file_is_refused_by_its_size_alone(saved):
     with (path := saved(photo())).open("ab") as file:
         file.truncate(files.MAX_IMAGE + 1)
-    with pytest.raises(TooLarge, match="50 MB"):
+    with pytest.raises(TooLarge, match="100 MB"):
         files.examine(path)
 
 

@@ -274,7 +274,7 @@ def test_the_api_takes_a_form_or_an_address(world, site):
         assert (client.delete(place).status_code, client.get(place).status_code) == (204, 404)
 
         for request, reason in [
-            ({"files": {"file": ("a.png", b"<svg/>")}}, "SVG"),
+            ({"files": {"file": ("a.png", b"%PDF-1.7")}}, "PDF"),
             ({"files": {"image": photo()}}, "field called `file`"),
             ({"content": b"x", "headers": {"Content-Type": "multipart/form-data; boundary=b"}}, "form"),
             ({"json": {"url": "cup.jpg"}}, "not a web address"),

@@ -13,12 +13,14 @@ from typing_extensions import TypedDict
 
 from pressrun.actions import paging
 from pressrun.actions.caller import Caller
-from pressrun.core.errors import BadInput, Conflict, Unavailable
+from pressrun.core.errors import BadInput, Conflict, TooLarge, Unavailable
 from pressrun.core.inputs import Address, Input, Line, parse
 from pressrun.core.machines import SLOT
 from pressrun.core.time import to_iso
 from pressrun.engine import library
 from pressrun.media import files
+from pressrun.media.convert import Progress, unseen
+from pressrun.media.files import File
 from pressrun.platforms.base import ImageRules
 from pressrun.platforms.verdicts import Setback
 from pressrun.store import blobs
@@ -59,15 +61,22 @@ class Shown(NamedTuple):
     name: str
 
 
-def upload(caller: Caller, source: Path | str | IO[bytes], *, name: str = "", alt: str = "") -> MediaView:
-    """The same bytes with the same alt text give the same upload again."""
+def upload(
+    caller: Caller,
+    source: Path | str | IO[bytes],
+    *,
+    name: str = "",
+    alt: str = "",
+    progress: Progress = unseen,
+) -> MediaView:
+    """The same bytes with the same alt text give the same upload again. `progress` hears of a conversion."""
     if isinstance(source, Path | str):
         try:
             opened = Path(source).open("rb")  # noqa: SIM115
         except OSError as error:
             raise BadInput(f"{source} cannot be read: {error.strerror}.") from None
         with opened:
-            return upload(caller, opened, name=name or Path(source).name, alt=alt)
+            return upload(caller, opened, name=name or Path(source).name, alt=alt, progress=progress)
     body = parse(UploadIn, {"name": name, "alt": alt})
     with _draft(caller, body.name) as draft:
         if source.seekable():
@@ -76,10 +85,12 @@ def upload(caller: Caller, source: Path | str | IO[bytes], *, name: str = "", al
             source.seek(start)
         with draft.open("wb") as file:
             shutil.copyfileobj(source, library.Intake(file), blobs.CHUNK)
-        return _add(caller, draft, body)
+        return _add(caller, draft, body, progress)
 
 
-def upload_url(caller: Caller, url: str, *, name: str = "", alt: str = "") -> MediaView:
+def upload_url(
+    caller: Caller, url: str, *, name: str = "", alt: str = "", progress: Progress = unseen
+) -> MediaView:
     """Fetches the file now, so that the post no longer depends on the address."""
     body = parse(UrlIn, {"url": url, "name": name, "alt": alt})
     body.name = body.name or "".join(filter(str.isprintable, unquote(urlsplit(body.url).path)))
@@ -89,7 +100,7 @@ def upload_url(caller: Caller, url: str, *, name: str = "", alt: str = "") -> Me
             caller.app.online(lambda http: library.download(http, body.url, trusted, draft))
         except Setback as setback:
             raise BadInput(f"The file could not be fetched. {setback.message.rstrip('.')}.") from None
-        return _add(caller, draft, body)
+        return _add(caller, draft, body, progress)
 
 
 def get(caller: Caller, id: int) -> MediaView:
@@ -142,8 +153,10 @@ def _draft(caller: Caller, name: str) -> Iterator[Path]:
         raise Unavailable(f"The file could not be stored: {error.strerror}.") from error
 
 
-def _add(caller: Caller, draft: Path, body: UploadIn) -> MediaView:
-    file = library.store(caller.app, draft)
+def _add(caller: Caller, draft: Path, body: UploadIn, progress: Progress) -> MediaView:
+    file = library.make_usable(caller.app, caller.workspace_id, draft, progress)
+    _check_room(caller, file)
+    library.store(caller.app, draft, file)
     same = {"workspace_id": caller.workspace_id, "digest": file.digest, "alt": body.alt}
     with caller.change() as change:
         if row := change.connection.execute(select(media).filter_by(**same)).first():
@@ -152,6 +165,17 @@ def _add(caller: Caller, draft: Path, body: UploadIn) -> MediaView:
         name = PureWindowsPath(body.name).name[-200:] or files.plain_name("", file.type)
         added = insert(media).values(**same, **facts, name=name, created_at=change.now)
         return _view(change.connection.execute(added.returning(media)).one())
+
+
+def _check_room(caller: Caller, file: File) -> None:
+    """Asked before the bytes are stored, so files that arrive together can pass the limit by their size."""
+    with caller.app.database.read() as connection:
+        used = blobs.used(connection, caller.workspace_id, apart_from=file.digest)
+    if used + file.size > (limit := caller.app.settings.uploads_gb) * 10**9:
+        raise TooLarge(
+            f"This workspace's uploads would be over their limit of {limit:,} GB. Delete some with "
+            "`pressrun media delete`, or ask the instance's owner to raise PRESSRUN_UPLOADS_GB."
+        )
 
 
 def _needed_by(connection: Connection, upload: Row[Any]) -> int | None:

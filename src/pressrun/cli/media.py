@@ -29,7 +29,8 @@ def _described(view: uploads.MediaView) -> str:
 def add(caller: Caller, source: str, alt: str, name: str) -> None:
     """Upload a file, or fetch one from an address."""
     upload = uploads.upload_url if source.startswith(("https://", "http://")) else uploads.upload
-    view = upload(caller, source, name=name, alt=alt)
+    with output.progress("Converting") as progress:
+        view = upload(caller, source, name=name, alt=alt, progress=progress)
     output.done(view, f"Upload {view['id']}: {view['name']} ({_described(view)})")
 
 

@@ -4,7 +4,8 @@ import json
 import re
 import shlex
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -101,6 +102,20 @@ def fields(pairs: Mapping[str, object], indent: str = "") -> None:
 def more(page: Mapping[str, Any]) -> None:
     if page["next_cursor"]:
         say(f"There is more: add --cursor {page['next_cursor']}", dim=True)
+
+
+@contextmanager
+def progress(doing: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function that shows a share, from 0 to 1, on one line of a terminal."""
+
+    def show(line: str) -> None:
+        if sys.stderr.isatty():
+            click.echo(f"\r\x1b[K{line}", err=True, nl=False)
+
+    try:
+        yield lambda done: show(f"{doing}: {done:.0%}")
+    finally:
+        show("")
 
 
 def interactive() -> bool:

@@ -18,6 +18,7 @@ class Settings:
     concurrency: int = 100  # calls in flight per worker and host
     private_hosts: frozenset[str] = frozenset()
     retention_days: int = 30  # of platforms' replies, notices and idempotency keys
+    uploads_gb: int = 20  # for each workspace
 
     @property
     def cluster(self) -> bool:
@@ -45,5 +46,6 @@ class Settings:
             base_url=read("BASE_URL").rstrip("/"),
             concurrency=number("CONCURRENCY", cls.concurrency),
             retention_days=min(number("RETENTION_DAYS", cls.retention_days), 36_500),
+            uploads_gb=number("UPLOADS_GB", cls.uploads_gb),
             private_hosts=frozenset(read("PRIVATE_HOSTS").lower().replace(",", " ").split()),
         )

@@ -5,8 +5,8 @@ from __future__ import annotations
 import asyncio
 import hashlib
 from collections.abc import Awaitable, Callable, Hashable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import unquote, urlsplit
@@ -16,6 +16,7 @@ from sqlalchemy import select
 from pressrun.app import App
 from pressrun.core.errors import BadInput, Code, NotFound, Unavailable
 from pressrun.core.jsontypes import Json
+from pressrun.core.threads import in_thread
 from pressrun.core.time import HOUR, MINUTE
 from pressrun.engine import library, media_links, preflight
 from pressrun.media import files
@@ -36,8 +37,6 @@ _T = TypeVar("_T")
 FRESH_IMAGE = 10 * MINUTE
 FRESH_VIDEO = HOUR
 
-# Slow file work has threads of its own, so that it never keeps a result from being recorded.
-_THREADS = ThreadPoolExecutor(4, "media")
 _running: dict[Hashable, asyncio.Future[Any]] = {}
 
 
@@ -54,7 +53,7 @@ async def attach(app: App, http: Http, channel: Channel, reference: Json, rules:
         _check(app, channel, file)
         ready = await asyncio.to_thread(library.cached, app, file, rules)
         path, copy = ready or await _shared(
-            (http, file, rules), lambda: _aside(library.fitted, app, file, rules)
+            (http, file, rules), lambda: _aside(channel, library.fitted, app, file, rules)
         )
     except (BadInput, NotFound) as problem:
         if url:
@@ -91,8 +90,8 @@ async def _shared(key: Hashable, work: Callable[[], Awaitable[_T]]) -> _T:
     return result
 
 
-def _aside(work: Callable[..., _T], *arguments: object) -> Awaitable[_T]:
-    return asyncio.get_running_loop().run_in_executor(_THREADS, work, *arguments)
+def _aside(channel: Channel, work: Callable[..., _T], *arguments: object) -> Awaitable[_T]:
+    return in_thread(channel.workspace_id, "attachment", partial(work, *arguments))
 
 
 def _upload(app: App, workspace_id: int, id: int) -> tuple[File, str, str]:
@@ -117,7 +116,8 @@ async def _fetch(app: App, http: Http, channel: Channel, url: str) -> File:
         return known
 
     def remember(draft: Path) -> File:
-        file = library.store(app, draft)
+        file = library.make_usable(app, channel.workspace_id, draft)
+        library.store(app, draft, file)
         stale_at = app.clock.now() + (FRESH_VIDEO if file.is_video else FRESH_IMAGE)
         with app.database.write() as connection:
             blobs.upsert(connection, downloads, **key, file=asdict(file), stale_at=stale_at)
@@ -128,7 +128,7 @@ async def _fetch(app: App, http: Http, channel: Channel, url: str) -> File:
     trusted = await asyncio.to_thread(app.trusted_origins, channel.workspace_id)
     with library.cache(app).draft() as draft:
         await library.download(http, url, trusted, draft)
-        return await _aside(remember, draft)
+        return await _aside(channel, remember, draft)
 
 
 def _forget(app: App, workspace_id: int, url: str) -> None:

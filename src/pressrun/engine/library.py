@@ -13,9 +13,11 @@ from sqlalchemy import Row
 
 from pressrun.app import App
 from pressrun.core.errors import BadInput, NotFound
+from pressrun.core.locks import Locks
 from pressrun.core.time import MINUTE
 from pressrun.media import files, mp4
 from pressrun.media.cache import Cache
+from pressrun.media.convert import Progress, convert, unseen
 from pressrun.media.files import File
 from pressrun.platforms.base import ImageRules
 from pressrun.platforms.verdicts import Retry, Unknown
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
 
 DOWNLOAD_WITHIN = 10 * MINUTE
 LONGEST_SILENCE = 30  # seconds
+
+_CONVERTING = Locks()
 
 
 def cache(app: App) -> Cache:
@@ -84,15 +88,23 @@ async def download(http: Http, url: str, trusted: Collection[str], draft: Path) 
         raise BadInput(f"The address answers {reply.status}.")
 
 
-def store(app: App, draft: Path) -> File:
-    """Takes over the draft, unless it could not be published."""
+def make_usable(app: App, workspace_id: int, draft: Path, progress: Progress = unseen) -> File:
+    """Turn the draft into a file that networks take, or refuse it."""
+    if converter := files.converter_for(draft):
+        # One of a kind at a time, so that a workspace's album does not take the whole machine.
+        with _CONVERTING.of((workspace_id, converter)), cache(app).draft() as result:
+            convert(converter, draft, result, progress)
+            result.replace(draft)
     with draft.open("rb+") as opened:
         if files.type_of(opened.read(files.HEAD)) == "video/mp4":
             mp4.blank_metadata(opened, draft.stat().st_size)
-    file = files.examine(draft)
+    return files.examine(draft)
+
+
+def store(app: App, draft: Path, file: File) -> None:
+    """Takes over a draft that is usable."""
     blobs.write(app.database, file.digest, draft, app.clock.now())
     cache(app).put(draft, file.digest)
-    return file
 
 
 def cached(app: App, file: File, rules: ImageRules) -> tuple[Path, File] | None:

@@ -4,14 +4,16 @@ import hashlib
 import re
 import unicodedata
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 
 from pressrun.core.errors import BadInput, TooLarge
 from pressrun.media import mp4
+from pressrun.media.convert import Converter
 
-MAX_IMAGE = 50_000_000
+MAX_IMAGE = 100_000_000
 MAX_VIDEO = 1_000_000_000
-HEAD = 1024  # enough to tell a file's kind
+HEAD = 4096  # enough to tell a file's kind
 
 EXTENSIONS = {
     "image/jpeg": "jpg",
@@ -21,22 +23,23 @@ EXTENSIONS = {
     "image/avif": "avif",
     "video/mp4": "mp4",
 }
-_TAKEN = "Use a JPEG, PNG, GIF, WebP or AVIF image, or an MP4 video."
-# First match wins. What is not a key of EXTENSIONS is the name under which it is refused.
+_HEIC, _SVG, _MOV = "image/heic", "image/svg+xml", "video/quicktime"  # converted on the way in
+_TAKEN = "Use a JPEG, HEIC, PNG, GIF, WebP, AVIF or SVG image, or an MP4 or MOV video."
+# First match wins. What is no media type is the name under which it is refused.
 _KINDS = (
     (rb"\xff\xd8\xff", "image/jpeg"),
     (rb"\x89PNG\r\n\x1a\n", "image/png"),
     (rb"GIF8[79]a", "image/gif"),
     (rb"RIFF....WEBP", "image/webp"),
     (rb"....ftyp(?:....){0,6}?avi[fs]", "image/avif"),
-    (rb"....ftyp(?:hei|hev|mif1|msf1)", "a HEIC photo"),
-    (rb"....ftypqt", "a QuickTime video"),
+    (rb"....ftyp(?:hei|hev|mif1|msf1)", _HEIC),
+    (rb"....ftypqt|....(?:moov|wide|mdat)", _MOV),
     (rb"....ftyp", "video/mp4"),
     (rb"\x1a\x45\xdf\xa3", "a WebM or Matroska video"),
     (rb"II\*\0|MM\0\*", "a TIFF image"),
     (rb"%PDF", "a PDF document"),
     (rb"(?i).*<(?:html|!doctype html)", "a web page"),
-    (rb"(?i).*<svg", "an SVG drawing"),
+    (rb"(?i).*<(?:svg|!doctype svg)", _SVG),
     (rb"\Z", "empty"),
 )
 
@@ -60,7 +63,7 @@ class File:
 def type_of(head: bytes) -> str:
     """The media type of a file that starts so."""
     kind = next((kind for pattern, kind in _KINDS if re.match(pattern, head, re.DOTALL)), None)
-    if kind is None or kind not in EXTENSIONS:
+    if kind is None or kind not in (*EXTENSIONS, _HEIC, _SVG, _MOV):
         raise BadInput(f"The file is {kind or 'not an image or a video'}. {_TAKEN}")
     return kind
 
@@ -71,8 +74,38 @@ def check_size(type: str, size: int) -> None:
         raise TooLarge(f"The file is too large. {kind} may have {limit // 1_000_000:,} MB.")
 
 
+def converter_for(path: Path) -> Converter | None:
+    """None for a file that is stored as it is."""
+    with path.open("rb") as file:
+        type, size = type_of(file.read(HEAD)), path.stat().st_size
+        check_size(type, size)
+        if type == "video/mp4":
+            fitness = mp4.fitness(file, size)
+            if fitness.problem:
+                _need("av", f"This video {fitness.problem}, and converting it")
+            return "video" if fitness.problem or (not fitness.ideal and find_spec("av")) else None
+    if type == _MOV:
+        _need("av", "Converting a MOV video")
+        return "video"
+    if type == _HEIC:
+        _need("pillow_heif", "Converting a HEIC photo")
+        return "photo"
+    if type == _SVG:
+        return "drawing"
+    from pressrun.media import images
+
+    return "photo" if type == "image/jpeg" and images.is_huge_jpeg(path) else None
+
+
+def _need(module: str, work: str) -> None:
+    if not find_spec(module):
+        raise BadInput(
+            f'{work} needs the media extra. Whoever runs Pressrun installs it: pip install ".[media]"'
+        )
+
+
 def examine(path: Path) -> File:
-    """Refuses a file that could not be published."""
+    """For a file that needs no converter. Refuses one that could not be published."""
     with path.open("rb") as file:
         type, size = type_of(file.read(HEAD)), path.stat().st_size
         check_size(type, size)

@@ -8,7 +8,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence
+from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence, JpegImagePlugin
 
 from pressrun.core.errors import BadInput, TooLarge
 from pressrun.platforms.base import ImageRules
@@ -38,6 +38,13 @@ def _opened(path: Path) -> Iterator[Image.Image]:
             raise
         except Exception as error:  # each decoder has its own ways to fail
             raise BadInput("The image is damaged or cut short. Save it again.") from error
+
+
+def is_huge_jpeg(path: Path) -> bool:
+    """Whether it has more pixels than this process decodes. `verify` refuses one that cannot be read."""
+    with suppress(Exception), JpegImagePlugin.JpegImageFile(path) as image:
+        return image.width * image.height > MAX_PIXELS
+    return False
 
 
 def _type(image: Image.Image) -> str:

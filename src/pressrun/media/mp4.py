@@ -1,4 +1,4 @@
-"""An MP4's size and length, from its boxes' headers alone, and the removal of its metadata."""
+"""An MP4's size, length and codecs, from its boxes' headers alone, and the removal of its metadata."""
 
 import struct
 from collections.abc import Iterator
@@ -7,6 +7,12 @@ from typing import IO, NamedTuple
 from pressrun.core.errors import BadInput
 
 MOST_BOXES = 200_000  # a fragmented recording has two for every few frames
+# The most that every network takes.
+LONGEST_SIDE = 1920
+MOST_FRAMES_A_SECOND = 60
+MOST_BITS_A_SECOND = 25_000_000
+
+_HIGH_PROFILE = 100  # H.264's profiles above this one have more than 8 bits, or more colour than 4:2:0
 _XMP = 0xBE7ACFCB97A942E8, 0x9C71999491E3AFAC  # the id of the `uuid` box that editors write
 _ZEROS = bytes(65536)
 
@@ -16,6 +22,11 @@ class _Box(NamedTuple):
     start: int  # of its content
     end: int
     first: int = 0  # of its header
+
+
+class Fitness(NamedTuple):
+    problem: str | None  # why it cannot go out as it is, such as "is not H.264"
+    ideal: bool  # every network takes it; else only most do
 
 
 class _Reader:
@@ -59,6 +70,10 @@ class _Reader:
             raise _damaged()
         return found[0]
 
+    def handler(self, track: _Box) -> bytes:
+        """What the track holds: `vide`, `soun`, or data of some kind."""
+        return self.unpack(">8xI", self.one(track, b"mdia", b"hdlr"))[0].to_bytes(4)
+
     def timing(self, header: _Box) -> tuple[int, int]:
         """Ticks a second, and the length in ticks, from a movie's or a track's header."""
         scale, ticks = self.unpack(">20xIQ" if self.wide(header) else ">12xII", header)
@@ -80,7 +95,7 @@ def probe(file: IO[bytes], size: int) -> tuple[int, int, float]:
         raise _damaged()
     movie = kinds[b"moov"]
     for track in reader.find(movie, b"trak"):
-        if reader.unpack(">8xI", reader.one(track, b"mdia", b"hdlr"))[0].to_bytes(4) == b"vide":
+        if reader.handler(track) == b"vide":
             break
     else:
         raise BadInput("The file has no picture, only sound or data.")
@@ -98,6 +113,32 @@ def probe(file: IO[bytes], size: int) -> tuple[int, int, float]:
     if not (width >> 16 and height >> 16 and ticks):
         raise _damaged()
     return width >> 16, height >> 16, round(ticks / scale, 3)
+
+
+def fitness(file: IO[bytes], size: int) -> Fitness:
+    width, height, seconds = probe(file, size)
+    reader, whole, frames = _Reader(file), _Box(b"", 0, size), 0
+    for track in reader.find(whole, b"moov", b"trak"):
+        if reader.handler(track) not in (b"vide", b"soun"):
+            return Fitness("has a track of data, which may say where it was taken", False)
+        tables = reader.one(track, b"mdia", b"minf", b"stbl")
+        listed = reader.one(tables, b"stsd")
+        for codec in reader.inside(listed._replace(start=listed.start + 8)):
+            if codec.kind in (b"avc1", b"avc3"):
+                settings = reader.one(codec._replace(start=codec.start + 78), b"avcC")
+                if reader.unpack("xB", settings)[0] > _HIGH_PROFILE:
+                    return Fitness("is not 8-bit H.264", False)
+                frames = sum(reader.unpack(">8xI", sizes)[0] for sizes in reader.find(tables, b"stsz"))
+            elif codec.kind != b"mp4a":
+                return Fitness("is not H.264 with AAC sound", False)
+    order = [box.kind for box in reader.inside(whole)]
+    return Fitness(
+        None,
+        order.index(b"moov") < order.index(b"mdat")
+        and max(width, height) <= LONGEST_SIDE
+        and frames <= (MOST_FRAMES_A_SECOND + 0.5) * seconds
+        and 8 * size <= MOST_BITS_A_SECOND * seconds,
+    )
 
 
 def blank_metadata(file: IO[bytes], size: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-from sqlalchemy import Connection, Table, delete, exists, select
+from sqlalchemy import Connection, Table, delete, exists, func, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from pressrun.core.time import DAY, Instant
@@ -49,6 +49,13 @@ def read(database: Database, digest: str) -> Iterator[bytes]:
         if data is None:
             return
         yield data
+
+
+def used(connection: Connection, workspace_id: int, *, apart_from: str) -> int:
+    """The bytes of a workspace's uploads. A file that it uploaded twice counts once."""
+    own = media.c.workspace_id == workspace_id, media.c.digest != apart_from
+    files = select(media.c.digest, media.c.size).where(*own).distinct().subquery()
+    return int(connection.scalar(select(func.sum(files.c.size))) or 0)
 
 
 def prune(database: Database, now: Instant, most: int = 2000) -> None:

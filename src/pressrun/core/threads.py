@@ -1,0 +1,30 @@
+"""Running blocking work from an event loop, such that no workspace can take another's threads."""
+
+from collections.abc import Callable
+from typing import Literal, TypeAlias, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+from anyio.lowlevel import RunVar
+
+# Apart, so that a workspace's slow files do not hold up its own saves, nor those its pages.
+Work: TypeAlias = Literal["read", "write", "upload", "attachment"]
+THREADS: dict[Work, int] = {"read": 8, "write": 8, "upload": 4, "attachment": 2}  # for each workspace
+
+_T = TypeVar("_T")
+_limiters: RunVar[dict[tuple[int | None, Work], CapacityLimiter]] = RunVar("limiters")
+
+
+def work_of(method: str, path: str) -> Work:
+    """The kind of work that an HTTP request asks for."""
+    if method in ("GET", "HEAD"):
+        return "read"
+    return "upload" if path.endswith("/media") else "write"
+
+
+async def in_thread(workspace_id: int | None, work: Work, call: Callable[[], _T]) -> _T:
+    """Whoever acts in no workspace, such as a person who signs in, shares the threads of None."""
+    if (limiters := _limiters.get(None)) is None:
+        _limiters.set(limiters := {})
+    if (workspace_id, work) not in limiters:
+        limiters[workspace_id, work] = CapacityLimiter(THREADS[work])
+    return await to_thread.run_sync(call, limiter=limiters[workspace_id, work])
