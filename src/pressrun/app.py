@@ -6,13 +6,14 @@ import asyncio
 import logging
 import os
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from sqlalchemy import insert, select, text
 
 from pressrun.core.errors import Unavailable
+from pressrun.core.locks import Locks
 from pressrun.core.settings import Settings
 from pressrun.core.time import Clock
 from pressrun.store import pooler, queue
@@ -45,6 +46,7 @@ class App:
     database: Database
     vault: Vault
     clock: Clock
+    _waiting: Locks = field(default_factory=Locks)
 
     @classmethod
     def open(cls, settings: Settings, clock: Clock | None = None) -> Self:
@@ -115,7 +117,9 @@ class App:
     @contextmanager
     def change(self, actor: str, *workspace_ids: int) -> Iterator[Change]:
         """A write transaction with these workspaces locked."""
-        with self.database.write() as connection:
+        # A workspace's changes wait for each other here, and so take only one of the shared connections.
+        waiting = self._waiting.of(workspace_ids) if workspace_ids else nullcontext()
+        with waiting, self.database.write() as connection:
             change = Change(connection, self.clock.now(), actor)
             if workspace_ids:
                 change.lock(workspace_ids)

@@ -18,7 +18,8 @@ LEAST_ROLE = {
             {W}/review {W}/manual {W}/failed {W}/channels {W}/activity {W}/notices {W}/credits
             {W}/settings/account {W}/feeds {W}/import {W}/slots.csv {W}/activity.csv {W}/autopilot
             /slots/{{id}} /slots/{{id}}/edit /slots/{{id}}/review""",
-        "POST": f"""{W}/compose {W}/compose/preview {W}/media {W}/settings/account {W}/feeds {W}/import
+        "POST": f"""{W}/compose {W}/compose/preview {W}/media {W}/media/progress
+            {W}/settings/account {W}/feeds {W}/import
             {W}/autopilot/topics/{{id}}/draft /slots/{{id}}/edit /slots/{{id}}/preview /slots/{{id}}/submit
             /slots/{{id}}/redraft /slots/{{id}}/cancel /slots/{{id}}/delete
             /targets/{{id}}/confirm /targets/{{id}}/cancel""",

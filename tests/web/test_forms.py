@@ -13,7 +13,7 @@ from pressrun.web.routes import WORKSPACE, Routes
 from tests.web.furnished import filled, furnish, pages_of, routes_of
 
 # A script posts to these and shows the answer in the open page.
-FRAGMENTS = "/(preview|media|import)$"
+FRAGMENTS = "/(preview|media|progress|import)$"
 
 # These forms have fields, but replace nothing that a colleague could have saved. Any other needs a version.
 REPLACE_NOTHING = (

@@ -1,9 +1,9 @@
 """The Search Console autopilot."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Request
-from starlette.concurrency import run_in_threadpool
 
 from pressrun.actions import autopilot, paging
 from pressrun.actions.autopilot.drafts import RunView
@@ -12,6 +12,7 @@ from pressrun.actions.autopilot.topics import TopicState, TopicsView, TopicView
 from pressrun.api import bodies, routing
 from pressrun.api.routing import Acting, Cursor, Id, Limit
 from pressrun.core.errors import BadInput
+from pressrun.core.threads import in_thread
 
 router = routing.router("Autopilot")
 
@@ -43,9 +44,8 @@ async def read_export(
     if request.headers.get("Content-Type", "").lower().startswith("multipart/"):
         raise BadInput("Send the file itself as the body, as `curl --data-binary @FILE` does.")
     data = await bodies.read(request, autopilot.topics.MAX_BYTES)
-    return await run_in_threadpool(
-        autopilot.topics.read_export, caller, data, filename, encoding=encoding, limit=limit
-    )
+    read = partial(autopilot.topics.read_export, caller, data, filename, encoding=encoding, limit=limit)
+    return await in_thread(caller.workspace_id, "write", read)
 
 
 @router.post("/autopilot/refresh")

@@ -1,10 +1,10 @@
 """Uploads, and the signed addresses from which a network fetches them."""
 
 from collections.abc import AsyncGenerator
+from functools import partial
 
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse
-from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
@@ -17,6 +17,7 @@ from pressrun.api.routing import Acting, Cursor, Id, Limit
 from pressrun.core.errors import BadInput, TooLarge
 from pressrun.core.inputs import parse
 from pressrun.core.jsontypes import Json
+from pressrun.core.threads import in_thread
 from pressrun.engine import media_links
 from pressrun.media.files import MAX_VIDEO
 
@@ -46,7 +47,8 @@ async def upload(caller: Acting, request: Request) -> MediaView:
     if request.headers.get("Content-Type", "").lower().startswith("multipart/form-data"):
         return await _from_form(caller, request)
     body = parse(UrlIn, bodies.parse(await bodies.read(request, 1_000_000)))
-    return await run_in_threadpool(media.upload_url, caller, body.url, name=body.name, alt=body.alt)
+    fetch = partial(media.upload_url, caller, body.url, name=body.name, alt=body.alt)
+    return await in_thread(caller.workspace_id, "upload", fetch)
 
 
 async def _from_form(caller: Caller, request: Request) -> MediaView:
@@ -59,7 +61,8 @@ async def _from_form(caller: Caller, request: Request) -> MediaView:
         if not isinstance(file := fields.pop("file", None), UploadFile):
             raise BadInput("The form has no file in a field called `file`.")
         body = parse(UploadIn, {"name": file.filename or "", **fields})
-        return await run_in_threadpool(media.upload, caller, file.file, name=body.name, alt=body.alt)
+        add = partial(media.upload, caller, file.file, name=body.name, alt=body.alt)
+        return await in_thread(caller.workspace_id, "upload", add)
     finally:
         await form.close()
 

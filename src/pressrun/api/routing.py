@@ -6,8 +6,8 @@
     def create(caller: Acting, body: SlotIn) -> SlotView:
         return slots.create(caller, body)
 
-A plain `def` runs in a thread, where an action may block. A route that takes a file declares no body
-and reads `request.stream()` or `bodies.read` itself.
+A plain `def` runs in one of its workspace's threads, where an action may block. A route that takes a file
+declares no body and reads `request.stream()` or `bodies.read` itself.
 """
 
 import inspect
@@ -28,6 +28,7 @@ from pressrun.actions.people import keys
 from pressrun.api import bodies, errors
 from pressrun.core.errors import BadInput, Unauthenticated
 from pressrun.core.inputs import MAX_ID
+from pressrun.core.threads import Work, in_thread, work_of
 
 
 def authenticate(request: Request) -> Caller:
@@ -41,7 +42,7 @@ def authenticate(request: Request) -> Caller:
     return keys.authenticate(request.app.state.app, key.strip(), workspace or None)
 
 
-def _unvalidated(endpoint: Callable[..., Any], status: int) -> Callable[..., Any]:
+def _unvalidated(endpoint: Callable[..., Any], status: int, work: Work) -> Callable[..., Any]:
     """The endpoint with its view written straight to JSON. Its annotation still gives the schema."""
 
     def reply(view: Any) -> Response:
@@ -54,8 +55,9 @@ def _unvalidated(endpoint: Callable[..., Any], status: int) -> Callable[..., Any
     async def awaited(**values: Any) -> Response:
         return reply(await endpoint(**values))
 
-    def called(**values: Any) -> Response:
-        return reply(endpoint(**values))
+    async def called(**values: Any) -> Response:
+        workspace_id = values["caller"].workspace_id if "caller" in values else None
+        return await in_thread(workspace_id, work, lambda: reply(endpoint(**values)))
 
     return wraps(endpoint)(awaited if inspect.iscoroutinefunction(endpoint) else called)
 
@@ -64,7 +66,8 @@ class Route(APIRoute):
     """Checks the key before a byte of the body is read."""
 
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
-        super().__init__(path, _unvalidated(endpoint, options.get("status_code") or 200), **options)
+        status, [method] = options.get("status_code") or 200, options["methods"]
+        super().__init__(path, _unvalidated(endpoint, status, work_of(method, path)), **options)
 
     async def admit(self, request: Request) -> Request:
         request.state.caller = await run_in_threadpool(authenticate, request)

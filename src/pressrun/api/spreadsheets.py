@@ -1,11 +1,11 @@
 """Importing a spreadsheet, and exporting slots and activity."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
-from starlette.concurrency import run_in_threadpool
 
 from pressrun.actions import exports, imports
 from pressrun.actions.imports import ImportView
@@ -15,6 +15,7 @@ from pressrun.api.times import Period
 from pressrun.core.errors import BadInput
 from pressrun.core.inputs import Id, Name
 from pressrun.core.machines import Status
+from pressrun.core.threads import in_thread
 from pressrun.sources.spreadsheet_dates import Order
 from pressrun.store.journal import Action
 
@@ -45,7 +46,7 @@ async def run(
     if request.headers.get("Content-Type", "").lower().startswith("multipart/"):
         raise BadInput("Send the file itself as the body, as `curl --data-binary @FILE` does.")
     data = await bodies.read(request, imports.MAX_BYTES)
-    view = await run_in_threadpool(
+    read = partial(
         imports.run,
         caller,
         data,
@@ -54,6 +55,7 @@ async def run(
         encoding=encoding,
         dry_run=dry_run,
     )
+    view = await in_thread(caller.workspace_id, "write", read)
     if view["errors"]:
         return JSONResponse({"error": imports.refusal(view), **view}, 422)
     return JSONResponse(view, 201 if view["imported"] else 200)

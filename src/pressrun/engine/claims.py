@@ -124,15 +124,18 @@ def choose(
 ) -> tuple[list[Awake], bool]:
     """The channels to attend to, and whether there are more. `hosts` and `tenants` count calls in flight.
 
-    The workspace with the fewest calls goes first, so that a burst cannot starve a single post.
+    The workspace with the fewest calls goes first, so that a burst cannot starve a single post. Nor may
+    a workspace take the last of a host's calls: its own may be slow for reasons that are not the host's.
     """
     ranked = []
     for channel in sorted(channel for channel in found if hosts[channel.origin] < concurrency):
         ranked.append((tenants[channel.workspace_id], channel))
         tenants[channel.workspace_id] += 1
     chosen: list[Awake] = []
-    for _, channel in sorted(ranked):
-        if hosts[channel.origin] < concurrency:
+    for own, channel in sorted(ranked):
+        taken = hosts[channel.origin]
+        # One workspace gets nine tenths of the calls at most, the next nine tenths of the rest, and so on.
+        if min(own, taken) < 9 * (concurrency - taken):
             if len(chosen) == BATCH:
                 return chosen, True
             hosts[channel.origin] += 1

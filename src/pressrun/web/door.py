@@ -16,6 +16,7 @@ from pressrun.actions.people import accounts
 from pressrun.app import App
 from pressrun.core import errors
 from pressrun.core.errors import Forbidden, NotFound, Problem, TooLarge, Unauthenticated, Unavailable
+from pressrun.core.threads import in_thread, work_of
 from pressrun.web.routes import SLOT, WORKSPACE, Route
 from pressrun.web.visit import Visit
 
@@ -50,7 +51,9 @@ def endpoint(app: App, route: Route) -> Callable[[Request], Awaitable[Response]]
             if route.method == "POST":
                 visit.form = await _read_form(request, route.largest)
                 _check_token(visit)
-            response = await run_in_threadpool(_handle, visit, route)
+            workspace_id = visit.caller.workspace_id if visit.inside else None
+            work = work_of(request.method, request.url.path)
+            response = await in_thread(workspace_id, work, lambda: _handle(visit, route))
         except Problem as problem:
             response = await run_in_threadpool(_refuse, visit, problem)
         finally:

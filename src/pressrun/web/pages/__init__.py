@@ -16,6 +16,7 @@ from pressrun.web.pages import (
     slots,
     spreadsheets,
     targets,
+    uploads,
 )
 
 ROUTES = [
@@ -23,6 +24,7 @@ ROUTES = [
     *home.routes,
     *calendar.routes,
     *composer.routes,
+    *uploads.routes,
     *slots.routes,
     *targets.routes,
     *channels.routes,

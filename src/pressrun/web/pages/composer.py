@@ -2,15 +2,14 @@
 
 import secrets
 
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 
-from pressrun.actions import finding, glances, media, previews, slots
+from pressrun.actions import finding, glances, previews, slots
 from pressrun.actions.glances import Glance
 from pressrun.actions.views import SlotView
 from pressrun.core.errors import BadInput, Conflict
-from pressrun.media.files import MAX_VIDEO
 from pressrun.web import slot_form
-from pressrun.web.routes import LARGEST_FORM, SLOT, WORKSPACE, Routes
+from pressrun.web.routes import SLOT, WORKSPACE, Routes
 from pressrun.web.visit import Visit
 
 routes = Routes()
@@ -107,17 +106,3 @@ def _preview(visit: Visit, slot: Glance | None) -> Response:
     if slot is None and preview["slot"]["id"] > 0:
         preview["notes"].insert(0, "An unsent article has this slug on this blog. Saving replaces it.")
     return visit.render("composer/preview.html", preview=preview)
-
-
-@routes.fragment(f"{WORKSPACE}/media", largest=MAX_VIDEO + LARGEST_FORM)
-def upload(visit: Visit) -> Response:
-    file = visit.file()
-    added = media.upload(visit.caller, file.file, name=file.filename or "")
-    name = "image" if visit.text("for") == "image" else "media"
-    return visit.render("composer/uploaded.html", name=name, item=added)
-
-
-@routes.page(f"{WORKSPACE}/media/{{id:int}}")
-def show_media(visit: Visit, id: int) -> Response:
-    shown = media.show(visit.caller, id, thumbnail=bool(visit.query("small")))
-    return FileResponse(shown.path, media_type=shown.type, headers={"Cache-Control": "private, max-age=3600"})

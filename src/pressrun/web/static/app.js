@@ -25,10 +25,10 @@ function parsed(html) {
 }
 
 // Resolves to the response, or throws an error whose message is meant for the person.
-async function request(address, body) {
+async function request(address, body, send = fetch) {
   let response;
   try {
-    response = await fetch(address, { method: body ? "POST" : "GET", body, headers: SCRIPTED });
+    response = await send(address, { method: body ? "POST" : "GET", body, headers: SCRIPTED });
   } catch {
     throw new Error("Pressrun could not be reached. Nothing you typed is lost, so try again.");
   }

@@ -32,11 +32,7 @@ function changed() {
 }
 
 async function upload(file, kind) {
-  const body = new FormData();
-  body.set("csrf", field("csrf").value);
-  body.set("for", kind);
-  body.set("file", file);
-  const row = parsed(await (await request(form.dataset.uploadTo, body)).text()).body.firstElementChild;
+  const row = parsed(await sendFile(form, file, kind)).body.firstElementChild;
   if (kind === "body") {
     const area = field("body");
     const start = area.selectionEnd;
