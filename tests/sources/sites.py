@@ -1,6 +1,7 @@
 """A blog on loopback whose feed and pages a test writes."""
 
 import hashlib
+import json
 from email.utils import format_datetime
 
 from aiohttp import web
@@ -11,6 +12,10 @@ from pressrun.core.time import to_datetime
 def rss(*items):
     head = '<?xml version="1.0"?><rss version="2.0" xmlns:media="http://search.yahoo.com/mrss/">'
     return f"{head}<channel><title>Brew notes</title>{''.join(items)}</channel></rss>"
+
+
+def json_feed(*items):
+    return json.dumps({"version": "https://jsonfeed.org/version/1.1", "title": "Brew notes", "items": items})
 
 
 def item(title, link=None, guid=None, date=None, more=""):

@@ -148,6 +148,14 @@ def test_a_feeds_only_entry_is_not_shared_again_when_it_is_edited(world, blog, c
     assert (blog.posts(), blog.in_review()) == (["Only"], [])
 
 
+def test_the_last_entry_that_is_left_in_a_feed_is_not_new(blog):
+    blog.publish("A", link="/news#a")
+    blog.publish("B", link="/news#b")
+    blog.watch()
+    del blog.entries[1]
+    assert (blog.posts(), blog.in_review()) == ([], [])
+
+
 def test_an_only_entry_with_nothing_but_a_new_title_to_go_by_waits_for_review(blog):
     blog.entries = [{"title": "Monday", "link": "/today"}]
     blog.watch()

@@ -2,9 +2,11 @@ import asyncio
 import gzip
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 from aiohttp import web
+from sqlalchemy import text
 
 from pressrun.actions import channels, feeds, polling, sharing, slots
 from pressrun.actions.feeds import FeedEdit, FeedIn
@@ -13,7 +15,7 @@ from pressrun.core.errors import BadInput, Conflict, Forbidden, NotFound
 from pressrun.core.time import DAY, HOUR, MINUTE
 from pressrun.sandbox.network import Fault
 from pressrun.sources import pages
-from tests.sources.sites import Site
+from tests.sources.sites import Site, answering, rss
 from tests.world import both_databases
 
 
@@ -258,6 +260,28 @@ def test_an_entry_that_one_channel_refuses_goes_to_the_others_with_a_notice(worl
     assert "“No link” was not shared: it has no link" in notices
 
 
+@both_databases
+def test_many_new_entries_are_saved_a_few_at_a_time_and_all_are_shared_once(world, site):
+    names = [f"account-{number}" for number in range(6)]
+    for name in names:
+        world.connect("mastodon", name)
+    feed, titles = add(world, site.feed, *names), [f"New {number}" for number in range(55)]
+    for title in titles:
+        site.publish(title)
+    committed = [0]
+
+    def count():
+        with world.app.database.read() as connection:
+            committed.append(connection.scalar(text("SELECT count(*) FROM targets")))
+
+    world.app.database.after_due = count
+    first, second = (feeds.poll(world.owner, feed["id"]) for _ in range(2))
+    assert (first["left"], first["feed"]["next_poll_at"], second["left"]) == (5, "2027-03-01T09:01:00Z", 0)
+    assert [slot["title"] for slot in first["slots"] + second["slots"]] == titles
+    assert committed[-1] == 55 * 6
+    assert max(after - before for before, after in pairwise(committed)) <= 250
+
+
 def test_a_feed_without_channels_left_says_so(world, site):
     add(world, site.feed)
     channels.remove(world.owner, "mastodon")
@@ -310,6 +334,11 @@ def test_a_reply_without_end_is_abandoned(world, site, handler):
     site.pages["/feed"] = handler
     with pytest.raises(BadInput, match="over the limit of 10,000,000 bytes"):
         add(world, site.feed)
+
+
+def test_a_feed_of_exactly_the_largest_size_is_read(world, site):
+    site.pages["/feed"] = answering(rss(" " * (pages.MAX_BYTES - len(rss()))).encode())
+    assert add(world, site.feed)["title"] == "Brew notes"
 
 
 def test_a_private_address_is_refused_unless_the_owner_allowed_it(world):

@@ -19,11 +19,12 @@ _NOT_PROSE = (
     "figcaption, .wp-caption-text, .feedflare, .more-link, .medium-feed-link, sup:has(> a[href*='#'])"
 )
 _FOOTER = re.compile(r"\bThe post .{1,300}? (?:appeared first|first appeared) on .{1,200}$")
+_CLOSING = " \n\t.»→"
 _CUT_SHORT = re.compile(r" ?[\[(](?:…|\.\.\.)[\])]$")
 _DECORATION = re.compile(
     r"(?:^|[/ ])(?:wp-)?"
     r"(?:emojis?|smileys?|smilies|avatars?|icons?|badges?|buttons?|pixel|spacer|blank|tracker|tracking|~\w{1,2})"
-    r"(?:$|[/ ?]|\.\w{3}\b)|gravatar\.com/|shields\.io/|/latex\.php|\.svg\b",
+    r"(?:$|[/ ?]|\.\w{3}\b)|//avatars?\d*\.|gravatar\.com/|/favicon|shields\.io/|/latex\.php|\.svg\b",
     re.IGNORECASE,
 )
 _PICTURE_FILE = re.compile(r"\.(?:jpe?g|png|webp|avif|gif)\b", re.IGNORECASE)
@@ -62,11 +63,12 @@ def _text(document: Document) -> str:
 def excerpt(markup: str, url: str) -> str:
     """`url` is the entry's own. Footers and "Read more" link to it, in whichever language they are."""
     document = pages.document(markup[:_READ])
-    link = next((link for link in document.select("a[href]")[:-4:-1] if _leads_to(link, url)), None)
-    if link is not None and (paragraph := link.closest("p")) is not None and _is_footer(paragraph, link):
-        paragraph.decompose()
-    elif link is not None and document.text.rstrip(" \n\t.»→").endswith(link.text.rstrip(" \n\t.»→")):
-        link.decompose()
+    last_links = document.select("a[href]")[:-4:-1]
+    if (link := next((link for link in last_links if _leads_to(link, url)), None)) is not None:
+        paragraph = link.closest("p")
+        added = paragraph if paragraph is not None and _is_footer(paragraph, link) else link
+        if document.text.rstrip(_CLOSING).endswith(added.text.rstrip(_CLOSING)):
+            added.decompose()
     return pages.excerpt(_CUT_SHORT.sub("…", _FOOTER.sub("", _text(document)).strip()))
 
 
@@ -86,6 +88,10 @@ def is_decoration(address_or_class: str) -> bool:
     return bool(_DECORATION.search(address_or_class))
 
 
+def names_picture(address: str) -> bool:
+    return bool(_PICTURE_FILE.search(address))
+
+
 def picture(markup: str) -> str | None:
     """The address, as written, of the first image that is no emoji, button, avatar or counting pixel."""
     for image in pages.document(markup[:_READ]).select("img"):
@@ -93,7 +99,7 @@ def picture(markup: str) -> str | None:
         given = (image.attr(name) or "" for name in ("width", "height"))
         sizes = [int(size) for size in given if re.fullmatch(r"[0-9]{1,6}", size)]
         # A button's or a counter's address names no file, and nobody gives one a size or a description.
-        is_meant = _PICTURE_FILE.search(source) or sizes or image.attr("alt") or image.closest("figure")
+        is_meant = names_picture(source) or sizes or image.attr("alt") or image.closest("figure")
         is_large = min(sizes, default=_SMALLEST) >= _SMALLEST
         is_added = is_decoration(source) or is_decoration(image.attr("class") or "")
         if source and is_meant and is_large and not is_added and not source.startswith("data:"):

@@ -25,6 +25,7 @@ _REWRITES = (
     (re.compile(r"^(\d\d?)\.(\d\d?)\.(\d{4})"), r"\3-\2-\1"),
 )
 _WORD = re.compile(r"[^\W\d_]{3,}\.?")
+_YEAR_ONE = re.compile(r"(?:^| )0001\b")
 _YEAR_FIRST = re.compile(r"\s*\d{4}")
 
 
@@ -33,8 +34,8 @@ def read(written: str) -> Instant | None:
     text, moment = written.strip()[:100], None
     with suppress(ValueError, ArithmeticError):
         moment = _parse(text)
-    # Generators write the year 1 or 1970 for a page that has no date.
-    if moment is None or not 1970 < moment.year < 3000:
+    # Generators write the year 1 or 1970 for a page that has no date, and dateutil reads the first as 2001.
+    if moment is None or _YEAR_ONE.search(text) or not 1970 < moment.year < 3000:
         return None
     return from_datetime(moment.replace(microsecond=0))
 

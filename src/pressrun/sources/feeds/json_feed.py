@@ -37,6 +37,7 @@ def _text(item: Json, *names: str) -> str:
 def _entry(item: Json, base: str, secrets: Secrets) -> Entry:
     guid, tags = _text(item, "id").strip(), item.get("tags")
     link = _text(item, "url") or pages.address("", guid) or _text(item, "external_url")
+    image = _text(item, "image", "banner_image")
     return Entry(
         guid=guid,
         url=secrets.address(base, link),
@@ -45,6 +46,6 @@ def _entry(item: Json, base: str, secrets: Secrets) -> Entry:
         summary=_text(item, "summary"),
         body=_text(item, "content_html") or escape(_text(item, "content_text")),
         tags=[tag for tag in tags if isinstance(tag, str)] if isinstance(tags, list) else [],
-        image=secrets.address(base, _text(item, "image", "banner_image")),
+        image=None if content.is_decoration(image) else secrets.address(base, image),
         secrets=secrets,
     )

@@ -85,7 +85,8 @@ def _title(item: Any, is_atom: bool) -> str:
 
 
 def _html(text: str, detail: Any) -> str:
-    return escape(text) if detail.get("type") == "text/plain" else text
+    # Generators leave entities in what they call plain text.
+    return escape(content.unescape(text)) if detail.get("type") == "text/plain" else text
 
 
 def _body(item: Any) -> str:
@@ -101,12 +102,19 @@ def _link(item: Any) -> str | None:
     return next(iter(alternates), None)
 
 
+def _width(media: Any) -> int:
+    width = media.get("width", "")
+    return int(width) if re.fullmatch(r"[0-9]{1,6}", width) else 0
+
+
+def _picture_in(media: Any) -> str | None:
+    link, kind = media.get("url") or media.get("href", ""), media.get("medium") or media.get("type")
+    return link if (kind.startswith("image") if kind else content.names_picture(link)) else None
+
+
 def _image(item: Any) -> str | None:
-    attached = [
-        media.get("url") or media.get("href")
-        for media in (*item.get("media_content", ()), *item.get("enclosures", ()))
-        if (media.get("medium") or media.get("type") or "").startswith("image")
-    ]
+    widest_first = sorted(item.get("media_content", ()), key=_width, reverse=True)
+    attached = [_picture_in(media) for media in (*widest_first, *item.get("enclosures", ()))]
     thumbnails = [thumbnail.get("url") for thumbnail in item.get("media_thumbnail", ())]
     podcast_art = item["image"].get("href") if isinstance(item.get("image"), dict) else None
     links = (*attached, podcast_art, *thumbnails)
