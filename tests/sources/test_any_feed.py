@@ -17,10 +17,72 @@ from pressrun.sources import feeds, pages
 from pressrun.sources.feeds import news
 from tests.sources.sites import item, json_feed, rss
 
-PIECES = ["<p>", "</p>", "<div>", "<b a=1>", "<a href='/a'>", "</a>", "<a href='http://['>", "<img src=a width=", "<table><td>", "<svg>", "<!--", "<![CDATA[", "]]>", "<title>", "<base href=", "<meta charset=", "utf-16", "<meta property=og:image content=", "&amp;", "&#0;", "&#xD800;", "&#99999999999;", "&", "The post ", "@", "#", ".ab", "http://", "//[", ":99999", "%", "\x00", "\ufeff", "́", " ", "(", ",", "/", "-", "+", ":", ".", "2027", "12", "31", "9999999999", "Dec", "GMT", "PM", "1e9", "²"]
-TAGS = (
-    ["title", "link", "guid", "pubDate", "description", "category", "media:content", "media:thumbnail", "enclosure", "image", "item"]
-)
+PIECES = [
+    "<p>",
+    "</p>",
+    "<div>",
+    "<b a=1>",
+    "<a href='/a'>",
+    "</a>",
+    "<a href='http://['>",
+    "<img src=a width=",
+    "<table><td>",
+    "<svg>",
+    "<!--",
+    "<![CDATA[",
+    "]]>",
+    "<title>",
+    "<base href=",
+    "<meta charset=",
+    "utf-16",
+    "<meta property=og:image content=",
+    "&amp;",
+    "&#0;",
+    "&#xD800;",
+    "&#99999999999;",
+    "&",
+    "The post ",
+    "@",
+    "#",
+    ".ab",
+    "http://",
+    "//[",
+    ":99999",
+    "%",
+    "\x00",
+    "\ufeff",
+    "́",
+    " ",
+    "(",
+    ",",
+    "/",
+    "-",
+    "+",
+    ":",
+    ".",
+    "2027",
+    "12",
+    "31",
+    "9999999999",
+    "Dec",
+    "GMT",
+    "PM",
+    "1e9",
+    "²",
+]
+TAGS = [
+    "title",
+    "link",
+    "guid",
+    "pubDate",
+    "description",
+    "category",
+    "media:content",
+    "media:thumbnail",
+    "enclosure",
+    "image",
+    "item",
+]
 FIELDS = ["id", "url", "title", "summary", "content_html", "content_text", "date_published", "tags", "image"]
 
 texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join)

@@ -85,6 +85,7 @@ def test_only_a_web_address_is_a_link(body):
         (lambda: "<!doctype html><html><p>Down for maintenance", "not an RSS, Atom or JSON feed"),
         (lambda: "/etc/hostname", "not an RSS, Atom or JSON feed"),
         (lambda: " ", "empty"),
+        (lambda: rss(item("A", more=f"<author>{'a.' * 1001}</author>")), "author's name"),
         (lambda: '{"items": []}', "not an RSS, Atom or JSON feed"),
         (lambda: json_feed({})[:-2], "not valid JSON"),
         (lambda: json_feed(*[{}] * (MAX_ENTRIES + 1)), "5,000 entries"),

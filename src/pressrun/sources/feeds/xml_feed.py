@@ -14,10 +14,16 @@ from pressrun.sources.feeds.secrets import Secrets
 
 MAX_TAGS = 500_000
 MAX_CATEGORIES = 500  # of one entry; feedparser compares each with all the others
+MAX_AUTHOR_WORD = 2000  # bytes; feedparser's search for an email address is quadratic in a word's length
 
 _ENTRY = re.compile(rb"<(?:\w{1,20}:)?(?:item|entry)[\s>/]")
 _CATEGORY = re.compile(
     rb"<(?:\w{1,20}:)?(?:category|subject|keywords|tags)\b[^<>]*>(?:<!\[CDATA\[)?([^<]*)", re.I
+)
+_AUTHOR = re.compile(
+    rb"<((?:\w{1,20}:)?(?:author|creator|managingEditor|webMaster|publisher|owner))\b[^<>]*+(?<!/)>"
+    rb"(.*?)(?:</\1|\Z)",
+    re.IGNORECASE | re.DOTALL,
 )
 _END = re.compile(rb"</(?:\w{1,20}:)?(?:rss|feed|RDF)\s*>", re.IGNORECASE)
 _PROLOG = re.compile(rb"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|<!DOCTYPE[^\[<>]*>", re.DOTALL)
@@ -72,6 +78,8 @@ def _check(body: bytes) -> None:
     limit_entries(len(parts) - 1)
     if any(sum(text.count(b",") + 1 for text in _CATEGORY.findall(part)) > MAX_CATEGORIES for part in parts):
         raise TooLarge(f"An entry has more than the limit of {MAX_CATEGORIES} categories.")
+    if any(len(word) > MAX_AUTHOR_WORD for _, author in _AUTHOR.findall(body) for word in author.split()):
+        raise TooLarge(f"An author's name has a word of more than the limit of {MAX_AUTHOR_WORD:,} bytes.")
     if not _END.search(body[-20_000:]):
         raise BadInput("The feed breaks off before its end.")
 
