@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote, urlsplit
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import select, update
 
@@ -105,7 +106,11 @@ def plan(
 
 
 def _address(caller: Caller, path: Path) -> str | None:
-    """Where a file's article is live: it was published from that file, or has its title and slug."""
+    """Where a file's article is live.
+
+    Either a slot was made from that file or has its title and slug, or its date has passed and it has an
+    address on its own site.
+    """
     from pressrun.sources import markdown
 
     live = select(slots.c.url, slots.c.article).where(
@@ -115,14 +120,17 @@ def _address(caller: Caller, path: Path) -> str | None:
         if url := change.connection.scalar(live.where(slots.c.source == _source(path))):
             return str(url)
         try:
-            title, slug = markdown.identity(path)
+            other = markdown.identity(path)
         except (BadInput, OSError):
             return None
-        alike = change.connection.execute(
-            live.where(slots.c.url.contains(f"/{quote(slug)}", autoescape=True))
-        )
-        addresses = {row.url for row in alike if row.article["title"] == title and _slug_in(row.url) == slug}
-    return addresses.pop() if len(addresses) == 1 else None
+        alike = live.where(slots.c.url.contains(f"/{quote(other.slug)}", autoescape=True))
+        for row in change.connection.execute(alike):
+            if row.article["title"] == other.title and _slug_in(row.url) == other.slug:
+                return str(row.url)
+        with suppress(BadInput):
+            if other.address and parse_time(other.date, ZoneInfo("UTC")) < change.now:
+                return other.address
+    return None
 
 
 def _slug_in(url: str) -> str:

@@ -63,7 +63,8 @@ class Article:
     def html_with(self, addresses: Mapping[str, str]) -> str:
         html = self.html
         for reference, address in addresses.items():
-            html = html.replace(f'src="{reference}"', f'src="{escape(address)}"')
+            for name in ("src", "href"):  # an image may be a link to itself at full size
+                html = html.replace(f'{name}="{reference}"', f'{name}="{escape(address)}"')
         return html
 
 

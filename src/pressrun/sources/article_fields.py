@@ -12,12 +12,17 @@ _DAY = re.compile(r"[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}")
 _PUBLISHED = ("publishDate", "pubDate", "pubDatetime", "publishedAt", "publishedDate", "datePublished")
 _COVERS = (
     *("image", "cover", "cover_image", "feature_image", "featured_image", "hero_image", "images", "og_image"),
-    *("hero", "banner", "header_image", "thumbnail", "social_image"),
+    *("hero", "banner", "header_image", "social_image"),
 )
 _HELD_IF_TRUE = ("draft", "is_draft", "hidden", "unlisted", "private")
 _HELD_IF_FALSE = ("publish", "visible", "render")
 _HELD_STATUSES = ("draft", "hidden", "skip", "private", "unlisted", "unpublished", "pending", "wip")
 _TITLE_MARKUP = re.compile(r"`([^`]+)`|</?(?:em|i|b|strong|code|span|small|sup|sub|wbr)>|(<br ?/?>)")
+_JEKYLL_PATHS = {
+    "date": "/:categories/:year/:month/:day/:title.html",
+    "pretty": "/:categories/:year/:month/:day/:title/",
+    "none": "/:categories/:title.html",
+}
 _MONTH_DAYS = ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y")
 
 
@@ -50,6 +55,25 @@ def slug(front: FrontMatter) -> str:
     last = re.sub(r"/index\.html$", "", address).rstrip("/").rpartition("/")[2].removesuffix(".html")
     is_pattern = ":" in address or "{" in address
     return "" if is_pattern or last.lower() in ("index", "false") else last
+
+
+def jekyll_path(pattern: str, front: FrontMatter, day: str, name: str) -> str:
+    """A post's path by its site's `permalink` setting, or nothing where that is not certain."""
+    categories = front.words("categories", spaced=True) or front.words("category")
+    if not (date(front) or day).startswith(day) or not all(map(str.isalnum, categories)):
+        return ""
+    name = front.text("slug") or name
+    values = dict(zip(("year", "month", "day"), day.split("-"), strict=True))
+    values |= {
+        "title": name,
+        "slug": name.lower(),
+        "categories": "/".join(categories).lower(),
+        "output_ext": ".html",
+    }
+    path = re.sub(
+        r":(\w+)", lambda found: values.get(found[1], found[0]), _JEKYLL_PATHS.get(pattern, pattern)
+    )
+    return re.sub("/+", "/", path) if "/" in path else ""
 
 
 def date(front: FrontMatter) -> str:

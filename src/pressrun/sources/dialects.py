@@ -18,6 +18,10 @@ _DASH = re.compile(
 _TIGHT_HEADING = re.compile(r"(?:\A|(?<=\n\n))(#{2,6}|#(?=[A-Z]\w* ))(?=[^\s#])")
 _MATHS = re.compile(rf"{HIDDEN}[{HIDDEN}\n]*")
 _ESCAPED_TEX = re.compile(r"\\\\\\\\|\\\\[{},;]|\\\*|\\_[{\\]|(?<![A-Za-z]{2})\\_|\\[A-Za-z]+\\_")
+_DOUBLED_MATHS = re.compile(
+    r"\\\\\((?:(?!\\\\[()]|\n\n).)++\\\\\)|\\\\\[(?:(?!\\\\[\[\]]|\n\n).)++\\\\\]", re.S
+)
+_SPACED_FOOTNOTE = re.compile(r"\[\^[^\[\]\s]++ [^\[\]\n]++\]")
 _BLOCK_TAG = re.compile(
     r"<(/?)(div|figure|figcaption|table|center|p|ul|ol|dl|blockquote|details|aside|section|h[1-6]"
     r"|iframe|video)\b[^<>]*+>"
@@ -36,6 +40,11 @@ _MDX_CODE = re.compile(r"^(?:import|export)\s.*|(?<!\\)\{(?!#)[^{}]{0,200}\}?", 
 def replace(body: Body, site: Site) -> None:
     body.replace(_KRAMDOWN, lambda _: "")
     body.replace(_CODE_LANGUAGE, lambda found: "" if _is_indented_code(body, found) else None, in_code=True)
+    body.replace(_DOUBLED_MATHS, _doubled_maths)
+    footnotes = set(re.findall(rf"^({_SPACED_FOOTNOTE.pattern}):", body.text, re.MULTILINE))
+    body.replace(
+        _SPACED_FOOTNOTE, lambda found: found[0].replace(" ", "-") if found[0] in footnotes else None
+    )
     _abbreviations(body)
     if site.article.suffix == ".mdx":
         body.replace(_MDX_COMMENT, lambda _: "")
@@ -110,10 +119,17 @@ def _inline_double_dollars(body: Body) -> None:
 
 
 def _escaped_maths(body: Body) -> None:
-    def unescaped(_: Found, written: str) -> str:
-        return re.sub(r"\\([\\_*])", r"\1", written) if _ESCAPED_TEX.search(written) else written
+    _each_formula(body, lambda _, written: _unescaped(written) if _ESCAPED_TEX.search(written) else written)
 
-    _each_formula(body, unescaped)
+
+def _doubled_maths(found: Found) -> str | None:
+    r"""People write `\\(x\\)` so that one backslash is left for the browser's script."""
+    maths = _unescaped(found[0])
+    return maths if maths_at(maths, 0, len(maths)) == maths else None
+
+
+def _unescaped(tex: str) -> str:
+    return re.sub(r"\\([\\_*])", r"\1", tex)
 
 
 def _whole_html(body: Body) -> None:

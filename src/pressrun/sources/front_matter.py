@@ -129,6 +129,10 @@ def _header(text: str) -> tuple[FrontMatter, str]:
 
 def split(text: str) -> tuple[FrontMatter, str]:
     """The front matter, which is empty if the file has none, and the rest."""
+    if re.match(r"\s*+---(?:js|javascript|node)\b", text):
+        raise BadInput(
+            "The front matter is JavaScript, which is not run. Write it as YAML, between --- lines."
+        )
     opening = _OPENING.match(text)
     if not opening:
         return _header(text)

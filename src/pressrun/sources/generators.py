@@ -23,6 +23,7 @@ Habit = Literal[
     "inline_double_dollars",  # $$x$$ within a line is not set apart
     "escaped_maths",  # Markdown is read inside maths, so people escape it there
     "whole_html",  # an HTML block ends at its closing tag, and not at a blank line
+    "collection_tags",  # the tag `post` only marks a file as one of the blog's
     "tight_headings",  # ##Heading needs no space
 ]
 
@@ -69,7 +70,7 @@ GENERATORS = (
         _files(".eleventy eleventy.config", "js cjs mjs ts"),
         "",
         ("public", "static", "src"),
-        ("templates", "escaped_maths", "whole_html"),
+        ("templates", "escaped_maths", "whole_html", "collection_tags"),
     ),
     PELICAN := Generator(
         "Pelican",
@@ -136,10 +137,15 @@ class Site:
         written = self.settings.get("baseurl") or self.settings.get(self.generator.address, "")
         return re.sub(r"^(?:https?:)?//[^/]*", "", written).rstrip("/")
 
-    def image(self, written: str) -> Path:
+    def page(self, path: str) -> str:
+        """The address of a page that names its own path, or nothing if the site's host is unknown."""
+        is_known = self.address and path and ":" not in path and "{" not in path
+        return f"{self.address}{self.base_path}/{path.lstrip('/')}" if is_known else ""
+
+    def image(self, written: str, *, by_name: bool = False) -> Path:
         """Only a file near the article. Somebody else may have written that, and what it names goes out."""
         found = [path.resolve() for path in self._candidates(written) if _is_file(path)]
-        for path in found or self._named(written):
+        for path in found or (self._named(written) if by_name else ()):
             if any(path.resolve().is_relative_to(place) for place in self._places):
                 return path.resolve()
         if found:
@@ -177,13 +183,12 @@ class Site:
             yield folder / name
 
     def _named(self, written: str) -> list[Path]:
-        """Obsidian, Hugo's `ref` and Jekyll's `post_url` find a file by its name, wherever it lies."""
+        """Obsidian, `ref`, `post_url` and many themes find a file by its name, wherever it lies."""
         name = unquote(written).casefold().lstrip("/")
-        if not (self.has("wikilinks") or name.endswith(ARTICLES)):
-            return []
         alike = self._by_name.get(name.rpartition("/")[2], [])
         matching = [path for path in alike if path.as_posix().casefold().endswith(f"/{name}")]
-        return matching if len(matching) == 1 else []
+        own = [path for path in matching if self.article.stem.endswith(path.parent.name)]
+        return next((paths for paths in (matching, own) if len(paths) == 1), [])
 
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:

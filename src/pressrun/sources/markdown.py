@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from pressrun.core.errors import BadInput, TooLarge
@@ -25,7 +26,7 @@ MOST_IMAGES = 200
 MOST_LINKED_FILES = 1000
 
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
-_DATED_NAME = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})[-_](.+)")
+_DATED_NAME = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})(?:[-_](.+))?")
 _HEADING = re.compile(r"\A\s*+(?:(?P<level>#{1,6})[ \t]+(?P<opened>.+)|(?P<underlined>.+)\n=+[ \t]*$)", re.M)
 # Stands for an image until it is uploaded.
 _UPLOAD = f"https://upload.invalid/{secrets.token_hex(6)}/"
@@ -71,25 +72,52 @@ def read(path: Path, *, encoding: str | None = None, address_of: AddressOf = lam
         raise type(problem)(f"{path.name}: {problem.message}") from None
 
 
-def identity(path: Path) -> tuple[str, str]:
-    """The title and slug of a file's article, whether or not its body can be published."""
+class Identity(NamedTuple):
+    """What a file's article is known by, whether or not its body can be published."""
+
+    title: str
+    slug: str
+    date: str
+    address: str  # on its own site, where the file or the site's settings state it and it is no draft
+
+
+def identity(path: Path) -> Identity:
     front, rest = front_matter.split(_text_of(path, None)[0])
-    title = _title(article_fields.title(front), Body(rest), generators.site_of(path))
-    return title, slugify(article_fields.slug(front) or _name_of(path)[1] or title)
+    site, (day, name) = generators.site_of(path), _name_of(path)
+    title = _title(article_fields.title(front), Body(rest), site)
+    date = article_fields.date(front) or article_fields.time(day)
+    page = front.text("permalink", "url", "path")
+    if not page and site.generator is generators.JEKYLL and day:
+        page = article_fields.jekyll_path(site.settings.get("permalink", "date"), front, day, name)
+    address = front.text("canonical_url", "canonical") or site.page(page)
+    if _is_draft(path, front) or not address.startswith("http"):
+        address = ""
+    return Identity(title, slugify(article_fields.slug(front) or name or title), date, address)
+
+
+def _is_draft(path: Path, front: FrontMatter) -> bool:
+    return article_fields.is_draft(front) or "_drafts" in path.parts
 
 
 def _name_of(path: Path) -> tuple[str, str]:
     """The day and the slug that a file's name gives, either of which may be empty."""
-    name = path.parent.name if path.stem.lower() == "index" else path.stem
-    dated = _DATED_NAME.fullmatch(name)
-    return (dated[1], dated[2]) if dated else ("", name if name != path.stem else "")
+    day, name = _dated(path.stem)
+    if name.lower() != "index":
+        return day, name if day else ""
+    folder_day, name = _dated(path.parent.name)
+    return day or folder_day, name
+
+
+def _dated(name: str) -> tuple[str, str]:
+    found = _DATED_NAME.fullmatch(name)
+    return (found[1], found[2] or "") if found else ("", name)
 
 
 def _document(path: Path, encoding: str | None, address_of: AddressOf) -> Document:
     text, notes = _text_of(path, encoding)
     front, rest = front_matter.split(text)
     site = generators.site_of(path, generators.PELICAN if front.is_header else generators.UNKNOWN)
-    body, files = Body(rest, text.count("\n") - rest.count("\n") + 1), _Files(site, address_of)
+    body, files = Body(rest, text.count("\n") - rest.count("\n") + 1), _Files(site, front, address_of)
     wikilinks.remove_comments(body)
     title = _title(article_fields.title(front), body, site)
     cover, cover_alt = article_fields.cover(front)
@@ -102,13 +130,15 @@ def _document(path: Path, encoding: str | None, address_of: AddressOf) -> Docume
     is_loose = site.generator in (generators.UNKNOWN, generators.GITHUB)
     spaced = site.has("tags_with_spaces") or (is_loose and bool(day or front.get("layout")))
     article = article_fields.details(front, spaced_tags=spaced) | image
+    if site.has("collection_tags"):
+        article["tags"] = [tag for tag in article["tags"] if tag not in ("post", "posts")]
     article |= {"title": title, "body": body.text.strip("\n").rstrip(), "author": "".join(authors[:1])}
     document = Document(
         path=path,
         article=article | {"slug": article_fields.slug(front) or slug},
         date=article_fields.date(front) or article_fields.time(day),
         expires=article_fields.time(front.text("expiryDate", "unpublishDate")),
-        draft=article_fields.is_draft(front) or "_drafts" in path.parts,
+        draft=_is_draft(path, front),
         channels=article_fields.channels(front),
         images=files.images,
         cover=cover if cover in files.images else "",
@@ -154,10 +184,12 @@ def _title(given: str, body: Body, site: Site) -> str:
 class _Files:
     """The images and articles that a file refers to."""
 
-    def __init__(self, site: Site, address_of: AddressOf) -> None:
+    def __init__(self, site: Site, front: FrontMatter, address_of: AddressOf) -> None:
         self.images: dict[str, Image] = {}
-        self.notes: list[str] = []
+        self.notes: dict[str, None] = {}  # each once, in order
         self._site = site
+        # Some themes put this before the address of each image.
+        self._folder = f"{folder.rstrip('/')}/" if (folder := front.text("media_subpath", "img_path")) else ""
         self._address_of = address_of
         self._known: dict[tuple[str, bool], tuple[Path | None, str | None]] = {}
 
@@ -165,20 +197,20 @@ class _Files:
         if re.match("(?:https?:)?//", written):
             return re.sub("^//", "https://", written)
         try:
-            return self._image(written, alt)
+            return self._image(written, alt, by_name=True)
         except BadInput as problem:
             raise BadInput(f"In the front matter, {problem.message}") from None
 
     def address(self, written: str, tag: Tag) -> str | None:
         if tag.name == "img" or written.lower().endswith(generators.IMAGES):
-            return self._image(written, tag.get("alt"))
+            return self._image(written, tag.get("alt"), by_name=self._site.has("wikilinks"))
         return self._link(written)
 
-    def _image(self, written: str, alt: str) -> str:
+    def _image(self, written: str, alt: str, *, by_name: bool) -> str:
         if written not in self.images:
             if len(self.images) == MOST_IMAGES:
                 raise TooLarge(f"it refers to over {MOST_IMAGES} images.")
-            self.images[written] = Image(self._site.image(written), alt)
+            self.images[written] = Image(self._site.image(self._folder + written, by_name=by_name), alt)
         self.images[written].alt = self.images[written].alt or alt
         return f"{_UPLOAD}{list(self.images).index(written)}"
 
@@ -193,6 +225,8 @@ class _Files:
         path, address = self._known[name, by_name]
         if path == self._site.article:
             return path, f"#{quote(place, safe='%')}"
+        if path and address:
+            self.notes[f"Links to {cited(name)} lead to {address}"] = None
         return path, address and quote(address + mark + place, safe="%/:?&=#")
 
     def note(self, name: str) -> str | None:
@@ -209,9 +243,7 @@ class _Files:
     def _link(self, written: str) -> str | None:
         if not written.startswith("/") or written.partition("#")[0].endswith(generators.ARTICLES):
             return self.article(written, by_name=self._site.has("wikilinks"))
-        note = f"Links that start with / lead to {self._site.address or 'pages of the blog itself'}."
-        if note not in self.notes:
-            self.notes.append(note)
+        self.notes[f"Links that start with / lead to {self._site.address or 'the blog itself'}."] = None
         return self._site.address + quote(written, safe="%/:?&=#+,@~;")
 
 

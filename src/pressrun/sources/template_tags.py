@@ -17,10 +17,10 @@ _BRACE = "\x01"  # stands for a brace that opens no tag, until all tags are deal
 
 
 def _pair(name: str) -> re.Pattern[str]:
+    """An opening tag that has a line to itself takes the line's end with it."""
+    opening, closing = (rf"\{{%-? *{word} *-?%\}}" for word in (name, f"end{name}"))
     return re.compile(
-        rf"\{{%-? *{name} *-?%\}}(?:(?<![^\n]\{{% {name} %\}})\n)?"
-        rf"(?P<inside>(?:(?!\{{%-? *(?:end)?{name} *-?%\}}).)*+)\{{%-? *end{name} *-?%\}}",
-        re.DOTALL,
+        rf"(?:^{opening}\n|{opening})(?P<inside>(?:(?!{closing}).)*+)(?P<end>{closing})?", re.S | re.M
     )
 
 
@@ -34,13 +34,13 @@ _HIGHLIGHT = re.compile(
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
 _OTHER_ARTICLE = re.compile(
-    r"""(?:\{\{[ ]?site\.(?:base)?url[ ]?\}\}){0,2}/?\{%-?[ ]*(?:post_url|link)[ ]+(?P<file>[^\s{}]+)[ ]*-?%\}
-    | \{\{[<%][ ]*(?:rel)?ref[ ]+(?:path=)?"?(?P<page>[^"{}\n]{1,300}?)"?[ ]*[>%]\}\}""",
+    r"""(?:\{\{[ ]?site\.(?:base)?url[ ]?\}\}){0,2}/?\{%-?\s*+(?:post_url|link)\s++(?P<file>[^\s{}]+)\s*+-?%\}
+    | \{\{[<%]\s*+(?:rel)?ref\s++(?:path=)?"?(?P<page>[^"{}\n]{1,300}?)"?\s*+[>%]\}\}""",
     re.VERBOSE,
 )
 _VALUE = re.compile(
-    r"""\{\{-?[ ]*(?:(?P<owner>site|page)\.(?P<name>\w+)|["'](?P<text>[^"'{}]*)["'])[ ]*
-    (?P<filters>(?:\|[ ]*(?:relative_url|absolute_url|url|prepend:[ ]*site\.(?:base)?url)[ ]*)*)-?\}\}""",
+    r"""\{\{-?\s*+(?:(?P<owner>site|page)\.(?P<name>\w+)|["'](?P<text>[^"'{}]*)["'])\s*+
+    (?P<filters>(?:\|\s*+(?:relative_url|absolute_url|url|prepend:\s*+site\.(?:base)?url)\s*+)*)-?\}\}""",
     re.VERBOSE,
 )
 _FIGURE = re.compile(r"\{\{[<%]\s*figure\s(?P<given>[^{}]{1,2000})[>%]\}\}")
@@ -54,11 +54,13 @@ def replace(body: Body, site: Site, front: FrontMatter, address_of: Callable[[st
     """`address_of` gives the address of another article by the name of its file."""
     templates, shortcodes = site.has("templates"), site.has("shortcodes")
     run_in_code = templates or shortcodes
-    body.replace(_RAW, lambda found: _as_text(found["inside"]), in_code=templates)
+    body.replace(_RAW, lambda found: _as_text(found["inside"]) if found["end"] else None, in_code=templates)
     body.replace(_SHOWN_SHORTCODE, lambda f: _as_text(f[1] + f[2] + f[3]), in_code=run_in_code)
-    body.replace(_COMMENT, lambda _: "", in_code=templates)
+    body.replace(_COMMENT, lambda found: "" if found["end"] else None, in_code=templates)
     body.replace(_HIGHLIGHT, _fence, in_code=run_in_code)
-    body.replace(_OTHER_ARTICLE, lambda found: address_of(found["file"] or found["page"]))
+    body.replace(
+        _OTHER_ARTICLE, lambda found: address_of(found["file"] or found["page"]), in_code=run_in_code
+    )
     body.replace(_VALUE, lambda found: _value(found, site, front), in_code=templates)
     body.replace(_FIGURE, _figure)
     outside_code = [_SHORTCODE, _STATEMENT, _EXPRESSION if templates else _CERTAIN_EXPRESSION]

@@ -36,7 +36,7 @@ def remove_comments(body: Body) -> None:
 
 def replace(body: Body, address_of: Callable[[str], str | None]) -> None:
     """A link to a note whose address is unknown becomes its label."""
-    body.replace(_LINK, lambda found: _embed(found) if found["embed"] else _link(found, address_of))
+    body.replace(_LINK, lambda found: _embed(found) if found["embed"] else _link(body, found, address_of))
     body.replace(_SIZED_IMAGE, lambda found: f"![{found['alt']}]")
     body.replace(_BLOCK_ID, lambda found: f'<a id="^{found[1]}"></a>')
     notes: list[str] = []
@@ -64,10 +64,14 @@ def _embed(found: Found) -> str:
     return f"![{label}]({quote(name)})"
 
 
-def _link(found: Found, address_of: Callable[[str], str | None]) -> str | None:
+def _link(body: Body, found: Found, address_of: Callable[[str], str | None]) -> str | None:
     note, _, heading = found["target"].partition("#")
     if not found["label"] and re.fullmatch(r"[\d\s,.-]+,[\d\s,.-]+|\s.*\s", found["target"]):
         return None  # a matrix, or a test in a shell
     label = found["label"] or " > ".join(filter(None, (note.rpartition("/")[2], heading.lstrip("^"))))
     address = address_of(note.strip()) if note else f"#{quote(heading)}"
+    if not address:
+        body.note(
+            found.line, f"{cited(found[0])} goes out as its words alone: that note is not known to be live."
+        )
     return f"[{label}]({address})" if address else label

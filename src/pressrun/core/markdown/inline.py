@@ -1,4 +1,4 @@
-"""What people write within a line, beyond CommonMark: maths, addresses, emoji, highlights and attributes."""
+"""What people write within a line, beyond CommonMark: maths, addresses, highlights and attributes."""
 
 import re
 from html import escape
@@ -6,7 +6,6 @@ from html import escape
 import regex
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline, emphasis
-from rich.emoji import Emoji, NoEmoji
 
 # A dollar sign opens maths only if it touches what follows, and closes it only if it touches what precedes
 # and no digit follows. So `$5 and $6` is text.
@@ -28,7 +27,6 @@ _IS_EAST_ASIAN = regex.compile(f"[{_EAST_ASIAN}]").search
 _ADDRESS = regex.compile(
     r"://\w(?:[^\s<>()\[\]`\"“”…\\\u3000-\u303f\uff00-\uffef]|\([^\s<>()]*\)){1,2000}(?<![.,:;!?'’*_~])"
 )
-_EMOJI = re.compile(r"(?<![0-9A-Za-z]):([a-z0-9_+-]{1,40}):(?![0-9A-Za-z])")
 _HIGHLIGHT = re.compile(
     r"(?<![0-9A-Za-z=])==(?![\s=>])((?:[^=`]|=(?!=)|`[^`]{0,200}+`){1,2000}+)(?<![\s<])==(?![0-9A-Za-z=])"
 )
@@ -38,7 +36,7 @@ def add_to(parser: MarkdownIt) -> None:
     rules = parser.inline.ruler
     rules.before("escape", "maths", _maths)
     rules.at("emphasis", _emphasis)
-    for rule in (_address, _emoji, _highlight, _attributes):
+    for rule in (_address, _highlight, _attributes):
         rules.push(rule.__name__, rule)
 
 
@@ -98,19 +96,6 @@ def _address(state: StateInline, silent: bool) -> bool:
     state.push("text", "", 0).content = scheme[0] + rest[0]
     state.push("link_close", "a", -1)
     state.pos = rest.end()
-    return True
-
-
-def _emoji(state: StateInline, silent: bool) -> bool:
-    if not (found := _EMOJI.match(state.src, state.pos, state.posMax)):
-        return False
-    try:
-        picture = str(Emoji(found[1]))
-    except NoEmoji:
-        return False
-    if not silent:
-        state.pending += picture
-    state.pos = found.end()
     return True
 
 

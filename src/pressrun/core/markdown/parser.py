@@ -15,6 +15,8 @@ from pressrun.core.markdown import blocks, inline, limits
 
 # The parser replaces this character wherever a text holds it, so nobody can write a mark.
 MARK = "\0"
+# Looking for the end of a link's words takes time for each [ that is open, so past this many it gives up.
+_DEEPEST_BRACKETS = 20
 
 
 def _check_block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
@@ -25,6 +27,9 @@ def _check_block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 
 def _check_inline(state: StateInline, silent: bool) -> bool:
     limits.check_pieces(state.env.get("pieces", 0) + len(state.tokens), state.env.get("line", 1))
+    if silent and state.level > _DEEPEST_BRACKETS:
+        state.pos = state.posMax
+        return True
     return False
 
 

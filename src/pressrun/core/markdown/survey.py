@@ -5,6 +5,7 @@ from html import escape, unescape
 from typing import NamedTuple
 
 import nh3
+from rich.emoji import Emoji, NoEmoji
 
 from pressrun.core.markdown import anchors, tags
 from pressrun.core.markdown.blocks import CONTENTS
@@ -12,7 +13,10 @@ from pressrun.core.markdown.tags import Tag, Text
 
 KEPT = nh3.ALLOWED_TAGS | {"tfoot"}
 _PLAYERS = {"iframe", "video", "audio", "embed"}
-_INTERACTIVE = {"svg", "math", "canvas", "object", "form", "input", "button", "select", "textarea"}
+_UNPUBLISHABLE = {
+    *("svg", "math", "canvas", "object", "progress", "meter", "dialog"),
+    *("form", "fieldset", "input", "button", "select", "textarea"),
+}
 # These go, and what they hold stays.
 _WRAPPERS = {
     *("address", "big", "body", "font", "head", "html", "label", "link", "main", "meta", "nobr", "noscript"),
@@ -25,6 +29,7 @@ _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+-]*):")
 _UPLOAD = re.compile("media:[0-9]{1,15}")
 _SOURCE = re.compile(r"""<source\b[^<>]*?\bsrc=["']?([^\s"'<>]+)""", re.IGNORECASE)
 _GIST = re.compile(r"((?:https?:)?//gist\.github\.com/[^?]+)\.js")
+_EMOJI = re.compile(r"(?<![0-9A-Za-z/]):([a-z0-9_+-]{1,40}):(?![0-9A-Za-z])")
 _HIDDEN = re.compile(r"display: *none", re.IGNORECASE)
 _AS_TEXT = "Replace it with Markdown, or put it in backticks if it is meant as text."
 _LEFT_OVER = re.compile(
@@ -32,14 +37,15 @@ _LEFT_OVER = re.compile(
         | ^[ ]*:{2,}[ ]?[a-z]+(?:[\[{].{0,60})?$|^[ ]*:{3,}.{0,80})
     | (?P<obsidian>!\[\[.{1,80}|(?<!\S)%%(?=\s|[^%]+%%))
     | (?P<code>^import\s.{1,200}\sfrom\s["'].{1,200}|^export\s(?:const|default|function)\s.{0,80})
-    | (?P<markdown>\]\((?:https?:|media:|/)[^\s)]{0,80}\)?|^[ ]*```.{0,20})""",
+    | (?P<markdown>\]\((?:https?:|media:|/)[^\s)]{0,80}\)?|^[ ]*```.{0,20}
+        | (?<![\w*])\*\*\w[^*\n]{1,200}\*\*)""",
     re.VERBOSE | re.MULTILINE,
 )
 _CAUSES = {
     "tag": f"is a shortcode or template tag, which the blog would show as it is. {_AS_TEXT}",
     "obsidian": f"is Obsidian's syntax, which the blog would show as it is. {_AS_TEXT}",
     "code": f"is MDX, which the blog cannot run. {_AS_TEXT}",
-    "markdown": "would be shown as it is. Check its brackets, and keep it a blank line away from HTML.",
+    "markdown": "would be shown as it is. Check its syntax, and keep it a blank line away from HTML.",
 }
 
 
@@ -55,6 +61,13 @@ def cited(text: str) -> str:
     """Someone's words, short enough for a message."""
     words = " ".join(text[:200].split())
     return words if len(words) <= 80 else f"{words[:79]}…"
+
+
+def _emoji(name: re.Match[str]) -> str:
+    try:
+        return str(Emoji(name[1]))
+    except NoEmoji:
+        return name[0]
 
 
 class Survey:
@@ -83,8 +96,10 @@ class Survey:
 
     def _text(self, text: Text) -> None:
         self.pieces.append(text)
-        found = _LEFT_OVER.search(shown := unescape(text.html))
-        if found and not self._nesting.is_inside("code", "pre", "kbd", "samp", "tt", "math"):
+        if self._nesting.is_inside("code", "pre", "kbd", "samp", "tt", "math"):
+            return
+        text.html = _EMOJI.sub(_emoji, text.html)
+        if found := _LEFT_OVER.search(shown := unescape(text.html)):
             line = text.line + shown.count("\n", 0, found.start())
             self.problems.append(Remark(line, f"{cited(found[0])} {_CAUSES[found.lastgroup or '']}"))
 
@@ -136,7 +151,7 @@ class Survey:
             self._as_link(tag, tag.get("src") or (unescape(nested[1]) if nested else ""))
         elif tag.name == "script":
             self._script(tag)
-        elif tag.name in _INTERACTIVE:
+        elif tag.name in _UNPUBLISHABLE:
             self._refuse(tag, f"<{tag.name}> cannot be published. Replace it with an image or a link.")
         elif tag.name not in _WRAPPERS or tag.written[1:3].istitle():
             self._refuse(tag, f"{cited(tag.written)} is a component, which the blog cannot show. {_AS_TEXT}")
