@@ -46,9 +46,12 @@ def test_an_opening_is_the_first_hour_that_keeps_every_week_under_the_cap(hours,
 @given(st.lists(st.integers(0, 14 * 24 * 60), min_size=1, max_size=15))
 def test_all_rules_hold_together_across_a_clock_change(minutes):
     rules = parse_rules({"weekly_cap": 3, "min_gap": "5h", "quiet_hours": "22:00-07:00"})
-    taken = []
-    for minute in minutes:
-        insort(taken, timing.place(START + minute * MINUTE, rules, BERLIN, taken)[0])
+    timeline, taken = timing.Timeline(rules, BERLIN, []), []
+    for wanted in (START + minute * MINUTE for minute in minutes):
+        at, _ = timeline.first_free(wanted)
+        assert at == timing.Timeline(rules, BERLIN, taken).first_free(wanted)[0]
+        timeline.take(at)
+        insort(taken, at)
     assert most_in_a_window(taken, WEEK) <= 3
     assert most_in_a_window(taken, 5 * HOUR) == 1
     assert all(7 <= to_datetime(at, BERLIN).hour < 22 for at in taken)

@@ -109,7 +109,7 @@ def test_a_manual_post_is_done_or_skipped_and_reminds_at_its_time(world):
     world.connect("ghost", "blog"), world.manual("x", release="+1h"), world.manual("linkedin", release="+1h")
     slot = world.article("blog", "x", "linkedin")
     world.work()
-    assert (world.slot(slot)["status"], world.notices("manual")) == ("published", [])
+    assert (world.slot(slot)["status"], world.notices("manual")) == ("publishing", [])
     targets.cancel(world.owner, world.target(slot, "linkedin")["id"])
     world.work("1h")
     assert [notice["message"] for notice in world.notices("manual")] == [

@@ -15,7 +15,7 @@ from pressrun.core.errors import Code
 from pressrun.core.machines import State
 from pressrun.engine import health
 from pressrun.engine.credits import LOW
-from pressrun.engine.lifecycle import title_of
+from pressrun.engine.names import title_of
 from pressrun.store.bulk import among
 from pressrun.store.change import Change
 from pressrun.store.records import Slot

@@ -17,12 +17,14 @@ from pressrun.actions.views import iso
 from pressrun.core.errors import BadInput, Code, Conflict, NotFound
 from pressrun.core.inputs import ChannelIn
 from pressrun.core.jsontypes import Json
-from pressrun.core.machines import TARGET
+from pressrun.core.machines import TARGET, UNSTARTED
+from pressrun.core.reasons import Delay
 from pressrun.core.rules import DEFAULTS
 from pressrun.core.time import WEEK
 from pressrun.core.wallclock import need_zone
-from pressrun.engine import tokens
-from pressrun.engine.lifecycle import Lifecycle, deadline_of, refuse_in_flight
+from pressrun.engine import planner, preflight, texts, tokens
+from pressrun.engine.lifecycle import Lifecycle, refuse_in_flight
+from pressrun.engine.names import name_of
 from pressrun.platforms.base import Account
 from pressrun.platforms.verdicts import Reconnect, Setback
 from pressrun.store.bulk import among
@@ -188,9 +190,9 @@ def edit(caller: Caller, name: str | int, body: ChannelIn) -> ChannelView:
         if credentials or after.rules.manual:
             _reconnect(change, channel)
         if after.rules != before.rules:
-            _replan(change, channel)
-        if after.rules.max_late != before.rules.max_late:
-            _move_deadlines(change, channel)
+            planner.rules_changed(change, [channel.id])
+        if (after.rules.template, after.rules.utm) != (before.rules.template, before.rules.utm):
+            _rewrite(change, channel)
         change.journal.edited(caller.workspace_id, None, f"Changed the channel {channel.name}")
         return _views(change, [channel.id])[0]
 
@@ -340,31 +342,35 @@ def _reconnect(change: Change, channel: Channel) -> None:
             targets.c.error_code == Code.INVALID_TOKEN,
             targets.c.deadline > change.now,
         )
-        places = {target: target.due_at for target in _targets(change, channel, *refused)}
+        places = {
+            target: (target.planned_at, target.post_at) for target in _targets(change, channel, *refused)
+        }
         Lifecycle(change).retry(places, "its channel was reconnected")
-        for target, due_at in places.items():
-            if target.due_at == change.now:  # it goes ahead of the posts that waited behind it
-                change.edit(target, due_at=due_at)
+        for target, (planned_at, post_at) in places.items():
+            if (
+                target.state == "scheduled" and not target.out
+            ):  # it stays ahead of those that waited behind it
+                change.edit(target, planned_at=planned_at, post_at=post_at)
+        planner.fell_behind(change, [channel.id], Delay.RECONNECT)
 
 
-def _replan(change: Change, channel: Channel) -> None:
-    """The rules changed: posts that only wait for their time take it anew."""
-    life = Lifecycle(change)
-    waiting = _targets(
-        change,
-        channel,
-        targets.c.state == "scheduled",
-        targets.c.planned_at > change.now,  # a late post keeps its pace and its deadline
-        targets.c.attempts == 0,
-        targets.c.error.is_(None),
-    )
-    for target in waiting:
-        life.withdraw(target, "the channel's rules changed")
-    for target in waiting:
-        life.release(change.get(Slot, target.slot_id), target)
-
-
-def _move_deadlines(change: Change, channel: Channel) -> None:
-    for target in _targets(change, channel, targets.c.state == "scheduled"):
+def _rewrite(change: Change, channel: Channel) -> None:
+    """A new template or new tags reach the posts that wait, but never change what a reviewer has read."""
+    for target in _targets(
+        change, channel, targets.c.state.in_(UNSTARTED), ~targets.c.parent, ~targets.c.out
+    ):
         slot = change.get(Slot, target.slot_id)
-        change.edit(target, deadline=deadline_of(slot, channel, target.planned_at or change.now))
+        if slot.review and slot.status != "draft":
+            continue
+        url = texts.article_url(change, slot)
+        template = channel.rules.template if slot.article else None
+        parts = texts.render(slot, replace(target, template=template), channel, url, final=True)
+        if found := preflight.text_problems(channel, parts, bool(texts.media_of(slot, target, channel))):
+            message = (
+                f"{name_of(change, target)} keeps its text, since the new one would be refused. {found[0]}"
+            )
+            change.journal.notify(slot.workspace_id, "warning", message, slot.id)
+            continue
+        change.edit(target, template=template)
+        if texts.refresh(change, slot, target, channel, url):
+            Lifecycle(change).start_afresh(target)

@@ -20,7 +20,7 @@ from pressrun.core.jsontypes import Json
 from pressrun.core.machines import UNSTARTED, is_over
 from pressrun.core.time import MINUTE
 from pressrun.core.wallclock import show
-from pressrun.engine import preflight, texts
+from pressrun.engine import planner, preflight, texts
 from pressrun.engine.accounts import repeated_accounts
 from pressrun.engine.lifecycle import Lifecycle, refuse_in_flight
 from pressrun.store import bulk
@@ -86,8 +86,7 @@ class Composer:
             slots: len(bodies),
             targets: sum(len(body.targets) + bool(body.article) for body in bodies),
         }
-        named = self._directory.load(target.channel for body in bodies for target in body.targets)
-        self.life.planner.load(channel for channel in named if channel.rules.limits_timing)
+        self._directory.load(target.channel for body in bodies for target in body.targets)
 
     def _numbering(self, table: Table) -> Iterator[int]:
         if self._preview:
@@ -223,7 +222,7 @@ class Composer:
     def _send_on(self, slot: Slot, drafted: bool) -> None:
         if drafted:
             self._redraft(slot)
-            self.life.estimate(slot)
+            planner.slot_changed(self._change, slot)
         elif slot.status == "draft" or (slot.status in _FAILED and not slot.review):
             self._redraft(slot)
             self._submit(slot)
@@ -299,7 +298,8 @@ class Composer:
                 own = missing.pop(target.channel_id)
                 if target.state == "cancelled":
                     self.life.withdraw(target, "named again")
-                    change.edit(target, wanted_at=None, skipped=False)
+                    change.edit(target, skipped=False)
+                    planner.set_time(change, target, None)
                     if not target.parent:
                         altered.add(target)
                 if (own or {}).get("media") != (target.own or {}).get("media"):
@@ -359,12 +359,10 @@ class Composer:
         unsent = [target for target in family if target.state == "pending"]
         with_article = bool(unsent) and unsent[0].parent
         for target in unsent:
-            # Once the article is live, a new time can only be meant for the posts that are left.
-            at = slot.scheduled_at if slot.live_at else None
             if queued and (target.parent or not with_article):
-                at = self.life.planner.next_in_queue(change.get(Channel, target.channel_id))
-            if at != target.wanted_at:
-                change.edit(target, wanted_at=at)
+                planner.queue(change, target)
+            else:  # once the article is live, a new time can only be meant for the posts that are left
+                planner.set_time(change, target, slot.scheduled_at if slot.live_at else None)
         if queued and not slot.live_at:
             change.edit(slot, scheduled_at=min((t.wanted_at for t in unsent if t.wanted_at), default=None))
 

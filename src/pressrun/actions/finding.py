@@ -10,7 +10,7 @@ from pressrun import platforms
 from pressrun.actions.caller import Caller
 from pressrun.app import App
 from pressrun.core.inputs import MAX_ID
-from pressrun.engine.lifecycle import title_of
+from pressrun.engine.names import title_of
 from pressrun.store.bulk import among
 from pressrun.store.records import Slot
 from pressrun.store.schema.publishing import channels, slots, targets

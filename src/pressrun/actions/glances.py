@@ -8,7 +8,7 @@ from pressrun.actions.paging import Page
 from pressrun.actions.previews import SlotPreview
 from pressrun.actions.views import SlotView, partial_view
 from pressrun.core.machines import State, Status
-from pressrun.engine.lifecycle import Lifecycle
+from pressrun.engine import planner
 from pressrun.store.change import Change
 from pressrun.store.records import Slot, Target
 from pressrun.store.schema.publishing import targets
@@ -39,8 +39,8 @@ def _glance(
     parents = len(states) - social
     ids = change.connection.scalars(query.limit(parents + skip + most)).all()
     shown = list(change.load(Target, [*ids[:parents], *ids[parents + skip :]]).values())
-    if estimate:
-        Lifecycle(change).estimate(slot, shown)
+    for target in shown if estimate else ():
+        planner.target_changed(change, target)
     return {**partial_view(caller, change, slot, shown, states), "more": len(states) - len(ids)}
 
 

@@ -10,9 +10,8 @@ from pressrun.actions.views import SlotView, slot_view
 from pressrun.core.inputs import SlotIn
 from pressrun.core.jsontypes import Json
 from pressrun.core.templates import slugify
-from pressrun.engine import preflight, texts
+from pressrun.engine import planner, preflight, texts
 from pressrun.engine.accounts import repeated_accounts
-from pressrun.engine.lifecycle import Lifecycle
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot, Target
 
@@ -53,7 +52,7 @@ def stored(caller: Caller, id: int) -> SlotPreview:
     """A saved slot as a reviewer needs to see it: the texts that approval would freeze, and their times."""
     with caller.app.look() as change:
         found = caller.find(change, Slot, id)
-        Lifecycle(change).estimate(found)
+        planner.slot_changed(change, found)
         return _preview(caller, change, found)
 
 

@@ -14,6 +14,7 @@ from pressrun.actions.views import SlotView, slot_view, slot_views
 from pressrun.core.errors import BadInput, Conflict, IllegalMove, Problem
 from pressrun.core.inputs import MAX_BATCH, SlotIn
 from pressrun.core.machines import SLOT, TARGET, UNSTARTED, Status, is_over
+from pressrun.engine import planner
 from pressrun.engine.lifecycle import Lifecycle, refuse_in_flight
 from pressrun.store import topics
 from pressrun.store.change import Change
@@ -229,7 +230,7 @@ def redraft(caller: Caller, id: int) -> SlotView:
             dropped = target.skipped or life.change.get(Channel, target.channel_id).removed
             if target.state in revived and not dropped:
                 life.withdraw(target)
-        life.estimate(slot)
+        planner.slot_changed(life.change, slot)
 
     return _act(caller, id, "redraft", act)
 

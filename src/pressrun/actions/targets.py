@@ -11,9 +11,13 @@ from pressrun.actions.caller import Caller
 from pressrun.actions.directory import Directory
 from pressrun.actions.paging import Page
 from pressrun.actions.views import TargetView, target_view, target_views
+from pressrun.core import reasons
 from pressrun.core.errors import BadInput, Code, IllegalMove
-from pressrun.core.machines import TARGET, State
+from pressrun.core.machines import APPROVED, TARGET, State
+from pressrun.core.reasons import Delay
 from pressrun.core.time import Instant, parse_duration
+from pressrun.core.wallclock import show
+from pressrun.engine import planner
 from pressrun.engine.lifecycle import Lifecycle, refuse_in_flight
 from pressrun.store.bulk import among
 from pressrun.store.change import Change
@@ -143,19 +147,26 @@ def reschedule(caller: Caller, id: int, when: str) -> TargetView:
 
     def act(life: Lifecycle, target: Target) -> None:
         change = life.change
-        slot = change.get(Slot, target.slot_id)
+        slot, zone = change.get(Slot, target.slot_id), caller.workspace(change).zone
+        if when.lower() == "now" and slot.status not in APPROVED:
+            step = "Submit" if slot.status == "draft" else "Approve"
+            raise BadInput(f"Nothing in this slot goes out before it is approved. {step} the slot first.")
         life.withdraw(target, "rescheduled")
         if when.lower() == "queue":
-            at = life.planner.next_in_queue(change.get(Channel, target.channel_id))
+            planner.queue(change, target)
         else:
-            at = content.future_time(when, caller.workspace(change).zone, change.now)
-        if slot.expires_at and at > slot.expires_at:
-            raise BadInput("That is after the slot expires.")
-        change.edit(target, wanted_at=at)
-        leads = target.parent or len(change.family(slot.id)) == 1
-        change.edit(slot, scheduled_at=at if leads else slot.scheduled_at)
-        change.journal.edited(slot.workspace_id, slot.id, f"Rescheduled target {target.id}")
+            planner.set_time(change, target, content.future_time(when, zone, change.now))
+        name = change.get(Channel, target.channel_id).name
+        change.journal.edited(slot.workspace_id, slot.id, f"Rescheduled the post on {name}")
         life.release_all(slot)
+        change.run_deferred()
+        delays = reasons.delays_of(target.reason)
+        if Delay.ARTICLE in delays:
+            article_at = show(change.family(slot.id)[0].post_at or 0, zone)
+            raise BadInput(f"The post cannot go before its article, which is planned for {article_at}.")
+        if slot.expires_at and (target.post_at or 0) > slot.expires_at:
+            cause = f"The rules of {name} would put the post" if delays - {Delay.TOO_LATE} else "That is"
+            raise BadInput(f"{cause} after the slot expires, on {show(slot.expires_at, zone)}.")
 
     return _act(caller, id, "reschedule", act)
 

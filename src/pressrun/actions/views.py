@@ -6,13 +6,15 @@ from typing_extensions import TypedDict
 
 from pressrun.actions.caller import Caller
 from pressrun.actions.permissions import slot_actions, target_actions
+from pressrun.core import reasons
 from pressrun.core.jsontypes import Json
 from pressrun.core.machines import UNSTARTED, State, Status
+from pressrun.core.reasons import Delay
 from pressrun.core.time import Instant, to_iso
 from pressrun.engine import texts
-from pressrun.engine.lifecycle import title_of
+from pressrun.engine.names import title_of
 from pressrun.store.change import Change
-from pressrun.store.records import Channel, Slot, Target
+from pressrun.store.records import Channel, Slot, Target, Workspace
 
 
 class ErrorView(TypedDict):
@@ -90,7 +92,20 @@ def summary(slot: Slot, family: list[Target], states: list[State]) -> str:
     return ", ".join(phrases) or "Scheduled"
 
 
+def _reason(change: Change, target: Target, channel: Channel) -> str | None:
+    """While a pause or a lost sign-in lasts, an overdue post has no new time that could record it."""
+    reason = target.reason
+    if target.state == "scheduled" and (target.post_at or change.now) < change.now:
+        holds = {
+            Delay.PAUSE: change.get(Workspace, target.workspace_id).paused,
+            Delay.RECONNECT: channel.flagged,
+        }
+        reason = reasons.delayed(reason, [delay for delay, applies in holds.items() if applies])
+    return reasons.words(reason) if reason else None
+
+
 def target_view(caller: Caller, change: Change, target: Target) -> TargetView:
+    change.run_deferred()
     slot, channel = change.get(Slot, target.slot_id), change.get(Channel, target.channel_id)
     handed_over = target.state == "manual_action_required"
     waiting = target.state in ("scheduled", "verifying")
@@ -106,7 +121,7 @@ def target_view(caller: Caller, change: Change, target: Target) -> TargetView:
         "state": target.state,
         "due_at": iso(target.due_at and max(target.due_at, not_before)),
         "post_at": iso(target.post_at and max(target.post_at, not_before)),
-        "reason": target.reason,
+        "reason": _reason(change, target, channel),
         "held_up": (channel.flagged and "The channel has to be reconnected.") or target.error
         if waiting
         else None,

@@ -9,7 +9,7 @@ import orjson
 
 from pressrun.core.errors import BadInput
 from pressrun.core.jsontypes import Json
-from pressrun.core.time import MINUTE, SECOND, Duration, format_duration, parse_duration
+from pressrun.core.time import MINUTE, SECOND, WEEK, Duration, format_duration, parse_duration
 
 DEFAULTS: Json = {
     "mode": "auto",
@@ -49,6 +49,16 @@ class Rules:
     @property
     def limits_timing(self) -> bool:
         return bool(self.weekly_cap or self.min_gap or self.quiet_hours)
+
+    @property
+    def reach(self) -> Duration:
+        """How far apart two posts can be, and still stand in each other's way."""
+        return max(WEEK if self.weekly_cap else 0, self.min_gap)
+
+    @property
+    def relates_posts(self) -> bool:
+        """Whether one post's time can depend on another's."""
+        return bool(self.reach or self.posting_times)
 
     @property
     def needs_zone(self) -> bool:

@@ -13,9 +13,8 @@ from pressrun.core.errors import Code, Undecryptable
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import MINUTE, SECOND, Instant
 from pressrun.core.wallclock import show
-from pressrun.engine import credits, posts, preflight, texts, tokens
+from pressrun.engine import credits, planner, posts, preflight, texts, tokens
 from pressrun.engine.lifecycle import Lifecycle
-from pressrun.engine.planner import is_late
 from pressrun.platforms.post import Post
 from pressrun.store import bulk
 from pressrun.store.bulk import Packed, among
@@ -66,12 +65,6 @@ _SUSPECT_IN_HAND = select(func.count()).where(
     targets.c.claim.is_not(None), targets.c.crashes >= SUSPECT_AFTER
 )
 _NEXT_WAKE = select(func.min(channels.c.wake_at)).where(channels.c.wake_at > bindparam("now"))
-_QUEUE = (
-    select(targets.c.id)
-    .where(targets.c.channel_id == bindparam("channel"), text(AWAITING_WORKER))
-    .where(targets.c.state == "scheduled", targets.c.due_at <= bindparam("until"), targets.c.parts.is_(None))
-    .order_by(targets.c.due_at, targets.c.id)
-)
 _TOO_LATE = (
     select(targets.c.id)
     .where(targets.c.channel_id == bindparam("channel"), text(AWAITING_WORKER))
@@ -218,8 +211,6 @@ class Claimer:
                 continue
             heads[id] = head
             versions.append((id, version))
-        if asleep:
-            bulk.update(change.connection, channels, ("id",), ("wake_at",), asleep)
         for id, why in self._decrypt(change, versions).items():
             tokens.flag(change, change.get(Channel, id), why)
             del heads[id]
@@ -227,11 +218,7 @@ class Claimer:
         life, token = Lifecycle(change), secrets.randbits(52)
         due_now = _one_suspect_at_most(change, list(change.load(Target, heads.values()).values()))
         slots = change.load(Slot, [target.slot_id for target in due_now])
-        life.planner.load(
-            channel
-            for t in due_now
-            if self._is_paced(t, channel := self._channels[t.channel_id][0], change.now)
-        )
+        free_at = planner.at_send(change, {t: self._channels[t.channel_id][0] for t in due_now})
         claims = []
         for target in due_now:
             if target.slot_id not in slots:
@@ -241,14 +228,12 @@ class Claimer:
             if target.state == "verifying":
                 change.edit(target, claim=token, claimed_until=change.now + LEASE)
                 claims.append(claim)
+            elif target in free_at:
+                asleep.append((target.channel_id, free_at[target]))
             elif self._passes(life, claim) and self._take(life, claim, token):
                 claims.append(claim)
+        bulk.update(change.connection, channels, ("id",), ("wake_at",), asleep)
         return claims, len(claims) < len(channel_ids)
-
-    @staticmethod
-    def _is_paced(target: Target, channel: Channel, now: Instant) -> bool:
-        # The rest of a thread follows its first part at once.
-        return not target.parts and (channel.rules.limits_timing or is_late(target, now))
 
     def _passes(self, life: Lifecycle, claim: Claim) -> bool:
         change, target, channel = life.change, claim.target, claim.channel
@@ -256,8 +241,6 @@ class Claimer:
             life.orphan(target, f"its channel {channel.name} was removed")
         elif target.deadline is not None and change.now > target.deadline:
             _miss_all(life, channel)
-        elif self._is_paced(target, channel, change.now) and self._holds_back(life, target, channel):
-            pass
         elif channel.rules.manual:
             life.hand_over(target)
         elif found := preflight.text_problems(
@@ -267,18 +250,6 @@ class Claimer:
         else:
             return True
         return False
-
-    def _holds_back(self, life: Lifecycle, target: Target, channel: Channel) -> bool:
-        change = life.change
-        [(_, (until, _))] = life.planner.at_send(channel, [target])
-        if until <= change.now:
-            return False
-        # Whatever would now overtake it waits too, each for an opening of its own.
-        queue = change.connection.scalars(_QUEUE, {"channel": channel.id, "until": until}).all()
-        for waiting, placed in life.planner.at_send(channel, change.load(Target, queue).values()):
-            if placed[1]:
-                life.postpone(waiting, channel, placed)
-        return True
 
     def _take(self, life: Lifecycle, claim: Claim, token: int) -> bool:
         change, target = life.change, claim.target

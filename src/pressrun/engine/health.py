@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 
 from pressrun.app import App
-from pressrun.core.time import MINUTE, SECOND, Duration, format_duration
+from pressrun.core.time import MINUTE, Duration, format_duration
 from pressrun.engine import claims
+from pressrun.store.plans import SILENT_AFTER
 from pressrun.store.schema.publishing import targets, workers
 
-SILENT_AFTER = 45 * SECOND
 OVERDUE_AFTER = MINUTE
 
 

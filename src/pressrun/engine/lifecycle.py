@@ -3,34 +3,19 @@
 from collections.abc import Iterable
 from typing import Any, Unpack
 
-from pressrun.core import timing
 from pressrun.core.doubt import OF_ANOTHER_COPY, Doubt
 from pressrun.core.errors import ADVICE, Code, Conflict
 from pressrun.core.jsontypes import Json
 from pressrun.core.machines import APPROVED, IN_FLIGHT
 from pressrun.core.templates import address_key
-from pressrun.core.time import WEEK, Instant
-from pressrun.core.timing import Delay
-from pressrun.core.wallclock import show
-from pressrun.engine import credits, texts
-from pressrun.engine.planner import Placed, Planner
+from pressrun.engine import credits, planner, texts
+from pressrun.engine.names import name_of, title_of
 from pressrun.store.change import Change
 from pressrun.store.journal import Kind
-from pressrun.store.records import Channel, Slot, Target, Workspace
+from pressrun.store.records import Channel, Slot, Target
 
 NO_SETBACKS: Json = {"retries": 0, "waits": 0, "crashes": 0}
 _NOTICE: dict[Code, Kind] = {Code.MISSED: "missed", Code.PUBLISH_INTERRUPTED: "uncertain"}
-
-
-def title_of(slot: Slot, fallback: str = "") -> str:
-    title = slot.article["title"] or slot.url if slot.article else slot.text
-    words = " ".join((title or fallback)[:200].split())
-    return words if len(words) <= 80 else words[:79] + "…"
-
-
-def deadline_of(slot: Slot, channel: Channel, planned_at: Instant) -> Instant:
-    latest = planned_at + channel.rules.max_late
-    return min(latest, slot.expires_at or latest)
 
 
 def refuse_in_flight(targets: Iterable[Target]) -> None:
@@ -56,11 +41,6 @@ def next_part(target: Target) -> Json:
 class Lifecycle:
     def __init__(self, change: Change) -> None:
         self.change = change
-        self.planner = Planner(change)
-
-    def _name(self, target: Target) -> str:
-        title = title_of(self.change.get(Slot, target.slot_id), target.text)
-        return f"“{title}” on {self.change.get(Channel, target.channel_id).name}"
 
     # Towards the network.
 
@@ -69,7 +49,7 @@ class Lifecycle:
             self.approve(slot, "")
             return
         self.change.move(slot, "pending_review", approved_at=None, note=None)
-        self.estimate(slot)
+        planner.slot_changed(self.change, slot)
         title = title_of(slot, next((target.text for target in self.change.family(slot.id)), ""))
         self.change.journal.notify(slot.workspace_id, "review", f"“{title}” waits for review.", slot.id)
 
@@ -86,7 +66,7 @@ class Lifecycle:
             for target in self.change.family(slot.id):
                 if target.state in ("pending", "waiting_on_parent"):
                     self.release(slot, target)
-        self.estimate(slot)
+        planner.slot_changed(self.change, slot)
 
     def release(self, slot: Slot, target: Target) -> None:
         change = self.change
@@ -97,76 +77,16 @@ class Lifecycle:
                     change.move(target, "waiting_on_parent", error_code=None, error=None)
                 return
             texts.refresh(change, slot, target, channel, slot.url)
-        start = slot.live_at or slot.scheduled_at or change.now
-        wanted, reason = self._wanted(slot, target, channel, start)
-        if target.out and channel.rules.limits_timing:
-            self.planner.load([channel])
-            self.planner.vacate(target)
-        # The rest of a thread follows its first part at once.
-        placed = (wanted, frozenset()) if target.parts else self.planner.place(channel, wanted, take=True)
-        fields: Json = self._plan(slot, target, channel, placed, reason) | {"error_code": None, "error": None}
-        if channel.rules.manual and (start if slot.article else placed[0]) <= change.now:
-            self.hand_over(target, **fields)
-        else:
-            change.move(target, "scheduled", **NO_SETBACKS, **fields)
+        change.move(target, "scheduled", error_code=None, error=None, **NO_SETBACKS, **planner.UNPLANNED)
+        planner.target_changed(change, target)
+        if channel.rules.manual and not slot.url:  # a link is checked first, by the worker
+            change.deferred(_HandOver).targets.append(target)
 
-    def estimate(self, slot: Slot, only: list[Target] | None = None) -> None:
-        """Give the targets that are not released yet the time at which they are expected to go."""
-        start = slot.live_at or (slot.scheduled_at and max(slot.scheduled_at, self.change.now))
-        for target in only or self.change.family(slot.id):
-            if target.state in ("pending", "waiting_on_parent") and not target.out:
-                at, reason = None, None
-                if start:
-                    channel = self.change.get(Channel, target.channel_id)
-                    wanted, reason = self._wanted(slot, target, channel, start)
-                    at, delays = self.planner.place(channel, wanted, take=False)
-                    reason = "; ".join([reason, *sorted(delays)])
-                self.change.edit(target, post_at=at, reason=reason)
-            if target.parent and not slot.live_at:
-                start = target.post_at
-
-    def _wanted(self, slot: Slot, target: Target, channel: Channel, start: Instant) -> tuple[Instant, str]:
-        if target.wanted_at:
-            waits = slot.article and not slot.url and not target.parent
-            at, reason = max(target.wanted_at, start if waits else 0), "at its own time"
-        elif target.parent or not slot.article:
-            at, reason = start, "at the slot's time"
-        else:
-            release, zone = channel.rules.release, self.change.get(Workspace, slot.workspace_id).zone
-            at, reason = timing.release_time(release, start, zone), timing.release_words(release)
-        return max(at, self.change.now), reason
-
-    def _plan(self, slot: Slot, target: Target, channel: Channel, placed: Placed, reason: str) -> Json:
-        """The fields of a new planned time."""
-        due, delays = placed
-        if Delay.CAP in delays and due - max(self.change.now, slot.scheduled_at or 0) > WEEK:
-            when = show(due, self.change.get(Workspace, slot.workspace_id).zone)
-            message = f"{self._name(target)} waits until {when} for an opening under the weekly cap."
-            self.change.journal.notify(slot.workspace_id, "long_wait", message, slot.id)
-        deadline = deadline_of(slot, channel, due)
-        reason = "; ".join([reason, *sorted(delays)])
-        return {"planned_at": due, "deadline": deadline, "reason": reason} | self.due(target, due, deadline)
-
-    def due(self, target: Target, at: Instant, deadline: Instant | None = None) -> Json:
-        """The fields of a scheduled target's due time. Past its deadline it is due only to be told so."""
-        at = min(at, (deadline or target.deadline or at) + 1)
-        return {"due_at": at, "post_at": target.post_at if target.out else at}
-
-    def postpone(self, target: Target, channel: Channel, placed: Placed) -> None:
-        """A guard holds a due post back. Only the cap gives it a new planned time."""
-        at, delays = placed
-        reason = (target.reason or "").partition(";")[0]
-        if Delay.CAP in delays:
-            fields = self._plan(self.change.get(Slot, target.slot_id), target, channel, placed, reason)
-        else:
-            fields = self.due(target, at) | {"reason": "; ".join([reason, *sorted(delays)])}
-        self.change.edit(target, **fields)
-
-    def hand_over(self, target: Target, **fields: Any) -> None:
+    def hand_over(self, target: Target) -> None:
         credits.release(self.change, target)
-        self.change.move(target, "manual_action_required", out=True, **fields)
-        at = target.due_at or self.change.now
-        self.change.journal.remind(target, at, f"{self._name(target)} is ready for you to post.")
+        self.change.move(target, "manual_action_required", out=True)
+        message = f"{name_of(self.change, target)} is ready for you to post."
+        self.change.journal.remind(target, self.change.now, message)
 
     def published(self, target: Target, url: str | None, why: str, **fields: Any) -> None:
         change, manual = self.change, target.state == "manual_action_required"
@@ -198,13 +118,14 @@ class Lifecycle:
             return
         if rest:
             message = (
-                f"{self._name(target)} is live, but its replies were not sent, because the id of the post "
-                "they answer is not known. Add them by hand."
+                f"{name_of(self.change, target)} is live, but its replies were not sent, "
+                "because the id of the post they answer is not known. Add them by hand."
             )
             change.journal.log("verify", target, message)
             change.journal.notify(target.workspace_id, "warning", message, target.slot_id)
         at = min(target.post_at or change.now, change.now) if target.out else change.now
         self.published(target, (target.url or url) if parts else url, "a person confirmed it", post_at=at)
+        planner.target_changed(change, target)
 
     # Away from it.
 
@@ -219,8 +140,11 @@ class Lifecycle:
         self.change.move(target, "failed", code, error_code=code.value, error=message, **fields)
         self.change.journal.failed.append(target)
         credits.release(self.change, target)
+        planner.target_changed(self.change, target)
+        if target.parent:
+            planner.slot_changed(self.change, self.change.get(Slot, target.slot_id))
         if code != Code.INVALID_TOKEN:  # its channel has raised a notice
-            notice = f"{self._name(target)}: {message}"
+            notice = f"{name_of(self.change, target)}: {message}"
             self.change.journal.notify(
                 target.workspace_id, _NOTICE.get(code, "failed"), notice, target.slot_id
             )
@@ -229,9 +153,9 @@ class Lifecycle:
         """Back to `pending`, giving up its time."""
         if target.state != "pending":
             self.change.move(target, "pending", why, **self._leave(target))
+        planner.target_changed(self.change, target)
         if not target.out and target.post_at is not None:
             self.change.edit(target, due_at=None, post_at=None, reason=None)
-            self.planner.vacate(target)
 
     def cancel(self, target: Target, why: str = "") -> None:
         """A post in doubt keeps its doubt, so that bringing it back leads to a look-up and not to a send."""
@@ -242,6 +166,7 @@ class Lifecycle:
         else:
             refuse_in_flight([target])
         self.change.move(target, "cancelled", why, **self._leave(target))
+        planner.target_changed(self.change, target)
         if target.parent:
             for other in self.change.family(target.slot_id):
                 if other.state in ("pending", "waiting_on_parent"):
@@ -286,3 +211,18 @@ class Lifecycle:
             self.change.edit(target, doubt=doubted(target, edited=True))
         elif target.progress:
             self.change.edit(target, progress=None)
+
+
+class _HandOver:
+    """Manual posts that turn out to be due once they are planned need no worker."""
+
+    def __init__(self, change: Change) -> None:
+        self.targets: list[Target] = []
+        self._life = Lifecycle(change)
+
+    def run(self) -> None:
+        change = self._life.change
+        change.run_deferred()
+        for target in self.targets:
+            if target.state == "scheduled" and (target.due_at or 0) <= min(change.now, target.deadline or 0):
+                self._life.hand_over(target)

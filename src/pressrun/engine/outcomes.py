@@ -6,7 +6,7 @@ from pressrun.core.doubt import Doubt, is_of_another_copy
 from pressrun.core.errors import Code
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import DAY, MINUTE, SECOND, Instant, format_duration
-from pressrun.engine import tokens
+from pressrun.engine import planner, tokens
 from pressrun.engine.claims import LEASE, Claim, miss, sentinel
 from pressrun.engine.lifecycle import Lifecycle, doubted, next_part
 from pressrun.platforms.verdicts import (
@@ -88,7 +88,7 @@ def record(life: Lifecycle, target: Target, outcome: Outcome) -> None:
         )
         life.change.edit(target, doubt=doubted(target, **outcome.learned))
         if verdict.until:
-            life.change.edit(channel, held_until=min(verdict.until, life.change.now + LONGEST_WAIT))
+            planner.hold(life.change, channel, min(verdict.until, life.change.now + LONGEST_WAIT))
         return
     if target.doubt and outcome.step == "look_up":
         life.change.edit(target, doubt=target.doubt | outcome.learned)
@@ -151,7 +151,13 @@ def resume(life: Lifecycle, target: Target, at: Instant, why: str, **fields: obj
     attempts = target.attempts - (target.state == "publishing")
     if target.state == "verifying":
         life.change.move(target, "retrying", **UNCLAIMED)
-    life.change.move(target, "scheduled", why, attempts=attempts, **life.due(target, at) | UNCLAIMED | fields)
+    life.change.move(
+        target,
+        "scheduled",
+        why,
+        attempts=attempts,
+        **planner.due(life.change, target, at) | UNCLAIMED | fields,
+    )
 
 
 def _land(life: Lifecycle, target: Target, outcome: Outcome, post: Published) -> None:
@@ -166,6 +172,7 @@ def _land(life: Lifecycle, target: Target, outcome: Outcome, post: Published) ->
     change.journal.log("publish_success", target, url or post.id, outcome.step, None, outcome.response)
     if outcome.message:
         change.journal.notify(target.workspace_id, "warning", outcome.message, target.slot_id)
+    planner.went_out(change, target)
     parts: list[Json] = [*(target.parts or ()), {"id": post.id, "url": url, "extra": post.extra}]
     # The cap counts from the latest moment at which the post can have appeared.
     landed = {"parts": parts, "post_at": target.post_at if target.parts else change.now}
@@ -245,7 +252,7 @@ def _honour(life: Lifecycle, target: Target, channel: Channel, outcome: Outcome,
             change.journal.notify(target.workspace_id, "warning", message, target.slot_id)
     until = min(max(wait.until, change.now + least), change.now + LONGEST_WAIT)
     if wait.whole_channel:
-        change.edit(channel, held_until=until)
+        planner.hold(change, channel, until)
     if wait.notify and target.error != outcome.message:
         change.journal.notify(
             target.workspace_id, "warning", f"{channel.name}: {outcome.message}", target.slot_id
@@ -278,7 +285,11 @@ def _retry(
     message = f"{cause.rstrip('.')}. Trying again in {format_duration(delay)}."
     change.journal.log("retry", target, message, outcome.step, None, outcome.response)
     change.move(
-        target, "scheduled", retries=target.retries + 1, error=cause, **life.due(target, change.now + delay)
+        target,
+        "scheduled",
+        retries=target.retries + 1,
+        error=cause,
+        **planner.due(life.change, target, change.now + delay),
     )
 
 

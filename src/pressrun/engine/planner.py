@@ -1,144 +1,137 @@
-"""Finding each post its time among the others on its channel."""
+"""The one way to plan. Whatever changes an input of a plan says so here.
 
-from bisect import bisect_left, insort
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+Nothing is worked out at once. Each channel that a change has touched is planned a single time, when the
+change finishes or shows a post, so that a batch costs one plan and not one for each post.
+"""
 
-from sqlalchemy import bindparam, select
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
-from pressrun.core import timing
+from pressrun.core import reasons, timing
 from pressrun.core.errors import BadInput
-from pressrun.core.time import WEEK, Duration, Instant
-from pressrun.core.timing import PACE, Delay
+from pressrun.core.jsontypes import Json
+from pressrun.core.plan import ON_TIME
+from pressrun.core.reasons import Delay
+from pressrun.core.time import Instant
 from pressrun.core.wallclock import need_zone
-from pressrun.store.bulk import Packed, among
+from pressrun.engine.replanning import Replanning
+from pressrun.store import plans
 from pressrun.store.change import Change
-from pressrun.store.records import Channel, Target, Workspace
-from pressrun.store.schema.publishing import targets
+from pressrun.store.records import Channel, Slot, Target, Workspace
 
-Placed = tuple[Instant, frozenset[Delay]]
+# With these, a released post is planned from the beginning, and is no longer late.
+UNPLANNED: Json = {"planned_at": None, "not_before": None, "reason": None}
 
-_RECENT = Packed(
-    select(targets.c.channel_id, targets.c.id, targets.c.post_at, targets.c.state, targets.c.out).where(
-        among(targets.c.channel_id), targets.c.post_at > bindparam("since")
+
+def set_time(change: Change, target: Target, at: Instant | None) -> None:
+    """Give the post a time of its own, or with None the slot's. Those that asked before it come first."""
+    if (at, False, None) != (target.wanted_at, target.queued, target.rank):
+        change.edit(target, wanted_at=at, queued=False, rank=None)
+    target_changed(change, target)
+
+
+def queue(change: Change, target: Target) -> None:
+    """Put the post at the back of its channel's queue. Until it is planned, it has the first posting time."""
+    channel = change.get(Channel, target.channel_id)
+    if not channel.rules.posting_times:
+        raise BadInput(f"{channel.name} has no posting times to queue for. Set some, or give a time.")
+    zone = need_zone(change.get(Workspace, channel.workspace_id).zone, "A queue")
+    times = timing.posting_times(max(change.now, channel.held_until or 0), channel.rules.posting_times, zone)
+    change.edit(target, wanted_at=next(times), queued=True, rank=None)
+    target_changed(change, target)
+
+
+def due(change: Change, target: Target, at: Instant, cause: Delay = Delay.RETRY) -> Json:
+    """The fields of a post that goes on at `at`. Past its deadline it is due only to be told so."""
+    fields: Json = {"due_at": min(at, (target.deadline or at) + 1)}
+    if not target.parts:  # the rest of a thread has no time of its own
+        target_changed(change, target)
+        if at > change.now:
+            fields |= {"not_before": at, "reason": reasons.delayed(target.reason, [cause])}
+    return fields
+
+
+def went_out(change: Change, target: Target) -> None:
+    """Call this before storing the time. A post that goes as planned moves no other, and costs nothing."""
+    # One that was held has a due time in the past, and was planned again when it was let go.
+    expected = target.post_at if reasons.delays_of(target.reason) else target.due_at
+    if target.doubt and expected:
+        expected = min(expected, target.first_attempt_at or expected)
+    if expected and change.now - expected > ON_TIME and not target.parts:
+        change.edit(target, reason=reasons.delayed(target.reason, [Delay.SLOW]))
+        target_changed(change, target)
+
+
+def target_changed(change: Change, target: Target) -> None:
+    change.deferred(Replanning).add(target)
+
+
+def slot_changed(change: Change, slot: Slot) -> None:
+    for target in change.family(slot.id):
+        target_changed(change, target)
+
+
+def rules_changed(change: Change, channel_ids: Iterable[int]) -> None:
+    change.deferred(Replanning).changed.update(channel_ids)
+
+
+def zone_changed(change: Change, workspace: Workspace) -> None:
+    found = change.load(Channel, plans.channels_of(change.connection, workspace.id))
+    rules_changed(change, (id for id, channel in found.items() if channel.rules.needs_zone))
+
+
+def hold(change: Change, channel: Channel, until: Instant) -> None:
+    """The network has said to send it nothing before then."""
+    change.edit(channel, held_until=until)
+    fell_behind(change, [channel.id])
+
+
+def resumed(change: Change, workspace: Workspace) -> None:
+    fell_behind(
+        change, plans.channels_with_overdue_posts(change.connection, workspace.id, change.now), Delay.PAUSE
     )
-)
 
 
-@dataclass
-class _Diary:
-    """One channel's post times, each list in order."""
-
-    out: list[tuple[Instant, int]] = field(default_factory=list)  # is or may be out, with the target's id
-    taken: list[Instant] = field(default_factory=list)  # those, and the scheduled ones
-    booked: list[Instant] = field(default_factory=list)  # those, and the ones that still wait for approval
-    read: dict[int, tuple[Instant, bool]] = field(default_factory=dict)  # by target: its time, and if taken
-    # While times only get added, the next search can start where the last one ended.
-    searched: tuple[Instant, Placed] | None = None
-    queued: Instant = 0
+def fell_behind(change: Change, channel_ids: Iterable[int], cause: Delay | None = None) -> None:
+    """These channels have posts that could not go at their times. With no `cause`, no worker got to them."""
+    behind = change.deferred(Replanning).behind
+    for id in channel_ids:
+        behind[id] = cause or behind.get(id)
 
 
-class Planner:
-    """Reads a channel's times once per change, and from then on keeps them itself."""
+def at_send(change: Change, due_now: Mapping[Target, Channel]) -> dict[Target, Instant]:
+    """Check posts that are due against the clock, and against all that is or may be out.
 
-    def __init__(self, change: Change) -> None:
-        self._change = change
-        self._diaries: dict[int, _Diary] = {}
-
-    def load(self, channels: Iterable[Channel]) -> None:
-        """Read several channels at once, to save a query for each."""
-        reaches: dict[int, list[int]] = {}
-        for channel in channels:
-            if channel.id not in self._diaries:
-                self._diaries[channel.id] = _Diary()
-                reach = max(WEEK if channel.rules.weekly_cap else PACE, channel.rules.min_gap)
-                reaches.setdefault(reach, []).append(channel.id)
-        known = self._change.known(Target)
-        for reach, ids in reaches.items():
-            found = _RECENT(self._change.connection, ids=ids, since=self._change.now - reach)
-            for channel_id, id, at, state, out in found:
-                if target := known.get(id):
-                    at, state, out = target.post_at, target.state, target.out
-                diary = self._diaries[channel_id]
-                if at is not None and (out or state not in ("failed", "cancelled")):
-                    insort(diary.booked, at)
-                    taken = out or state in ("scheduled", "publishing")
-                    diary.read[id] = at, taken
-                    if taken:
-                        insort(diary.taken, at)
-                    if out:
-                        insort(diary.out, (at, id))
-
-    def _diary(self, channel: Channel) -> _Diary:
-        if channel.id not in self._diaries:
-            self.load([channel])
-        return self._diaries[channel.id]
-
-    def vacate(self, target: Target) -> None:
-        """The target is about to be placed anew, so its old time must not stand in its way."""
-        diary = self._diaries.get(target.channel_id)
-        if diary and target.id in diary.read:
-            at, taken = diary.read.pop(target.id)
-            _drop(diary.booked, at)
-            if taken:
-                _drop(diary.taken, at)
-            diary.searched, diary.queued = None, 0
-
-    def place(self, channel: Channel, wanted: Instant, *, take: bool) -> Placed:
-        """The first time from `wanted` that the channel's rules allow. With `take`, it is then taken."""
-        rules = channel.rules
-        if not rules.limits_timing:
-            return wanted, frozenset()
-        diary, zone = self._diary(channel), self._change.get(Workspace, channel.workspace_id).zone
-        start, earlier = wanted, frozenset[Delay]()
-        if diary.searched and diary.searched[0] <= wanted < diary.searched[1][0]:
-            start, earlier = diary.searched[1]
-        due, delays = timing.place(start, rules, zone, diary.taken)
-        diary.searched = wanted, (due, delays | earlier)
-        if take:
-            insort(diary.taken, due)
-        return diary.searched[1]
-
-    def next_in_queue(self, channel: Channel) -> Instant:
-        """Book the channel's next free posting time that its cap and gap allow."""
-        if not channel.rules.posting_times:
-            raise BadInput(f"{channel.name} has no posting times to queue for. Set some, or give a time.")
-        zone = need_zone(self._change.get(Workspace, channel.workspace_id).zone, "A queue")
-        diary = self._diary(channel)
-        # A gap of 1 ms keeps two posts off one time. Quiet hours move the post later, like any other.
-        rules = replace(channel.rules, quiet_hours=None, min_gap=max(1, channel.rules.min_gap))
-        at, free = None, max(self._change.now, diary.queued) + 1
-        while at != free:
-            at = timing.next_posting_time(free, rules.posting_times, zone)
-            free, _ = timing.place(at, rules, zone, diary.booked)
-        insort(diary.booked, free)
-        diary.queued = free
-        return free
-
-    def at_send(self, channel: Channel, queue: Iterable[Target]) -> list[tuple[Target, Placed]]:
-        """When each of these due posts may go, in order, judged against all that is or may be out."""
-        now, zone = self._change.now, self._change.get(Workspace, channel.workspace_id).zone
-        out = {id: at for at, id in self._diary(channel).out}
-        taken, placed = list(out.values()), []
-        # By gap. The queue is in due order, so each search starts where the last one ended.
-        searched: dict[Duration, Placed] = {}
-        for target in queue:
-            gap = PACE if is_late(target, now) else 0
-            start, earlier = max(now, target.due_at or now), frozenset[Delay]()
-            if target.id in out:  # a post in doubt holds back others, but not itself
-                _drop(taken, out[target.id])
-            elif gap in searched and searched[gap][0] > start:
-                start, earlier = searched[gap]
-            at, delays = timing.place(start, channel.rules, zone, taken, gap)
-            searched[gap] = at, delays | earlier
-            insort(taken, at)
-            placed.append((target, searched[gap]))
-        return placed
-
-
-def _drop(times: list[Instant], at: Instant) -> None:
-    del times[bisect_left(times, at)]
-
-
-def is_late(target: Target, now: Instant) -> bool:
-    return now - (target.planned_at or now) > PACE
+    Returns those that cannot go yet, each with when to look at its channel again. A channel that is
+    further than `ON_TIME` from its plan is planned again.
+    """
+    now, outlook = change.now, {}
+    due_now = {
+        target: channel
+        for target, channel in due_now.items()
+        if target.state == "scheduled" and not target.parts and now <= (target.deadline or now)
+    }
+    limited = {channel.id: channel.rules.reach for channel in due_now.values() if channel.rules.reach}
+    out = defaultdict(list)
+    if reach := max(limited.values(), default=0):
+        for row in plans.out(change.connection, limited, now - reach, now + reach):
+            out[row.channel_id].append(row)
+    for target, channel in due_now.items():
+        rules, free_at, quiet = channel.rules, now, False
+        if rules.limits_timing:
+            zone = change.get(Workspace, channel.workspace_id).zone
+            others = [row.post_at for row in out[channel.id] if row.id != target.id]
+            free_at, _ = timing.Timeline(replace(rules, quiet_hours=None), zone, others).first_free(now)
+            quiet = timing.Timeline(rules, zone, ()).outside_quiet_hours(now) > now
+        if quiet or max(free_at - now, now - max(target.due_at or 0, target.post_at or 0)) > ON_TIME:
+            target_changed(change, target)
+            fell_behind(change, [channel.id])
+        outlook[target] = free_at
+    change.run_deferred()
+    # Where the plan has moved a post, another may be first now.
+    return {
+        target: now if (target.due_at or now) > now else free_at
+        for target, free_at in outlook.items()
+        if max(free_at, target.due_at or now) > now
+    }

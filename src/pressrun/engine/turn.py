@@ -61,6 +61,7 @@ class Turns:
         turn, began = Turn(), monotonic()
         with self._app.change("worker") as change:
             self._record(change, turn, reports)
+            change.run_deferred()
             change.flush()
             chosen = [only] if only else []
             if busy:
@@ -72,6 +73,7 @@ class Turns:
                 turn.contended |= len(ids) < len(chosen)
                 turn.more = (turn.more and bool(ids)) or stopped
             if not turn.more:
+                change.run_deferred()
                 change.flush()
                 turn.next_wake = claims.next_wake(change.connection, change.now)
             if busy and not (reports or turn.claims):

@@ -10,6 +10,7 @@ from pressrun.core.time import DAY
 from pressrun.engine.claims import miss
 from pressrun.engine.lifecycle import Lifecycle, doubted
 from pressrun.engine.outcomes import SEND_WITHIN, UNCLAIMED, doubt, resume
+from pressrun.store.plans import SILENT_AFTER
 from pressrun.store.records import Channel, Slot, Target
 from pressrun.store.schema.publishing import AT_REST, channels, targets, workers, workspaces
 
@@ -35,9 +36,11 @@ def beat(app: App, name: str, *, alive: bool = True) -> None:
     """For the health check and the warnings only; no claim depends on it."""
     with app.database.write() as connection:
         now = app.clock.now()
+        unbroken = workers.c.name == name, workers.c.seen_at > now - SILENT_AFTER
+        since = connection.scalar(select(workers.c.running_since).where(*unbroken)) or now
         connection.execute(delete(workers).where(or_(workers.c.name == name, workers.c.seen_at < now - DAY)))
         if alive:
-            connection.execute(insert(workers).values(name=name, seen_at=now))
+            connection.execute(insert(workers).values(name=name, seen_at=now, running_since=since))
 
 
 def recover(app: App, in_hand: Container[int], *, alone: bool) -> None:

@@ -8,7 +8,7 @@ collects its writes and makes them in a few statements, however many rows it tou
 from collections import defaultdict
 from collections.abc import Iterable
 from operator import attrgetter, itemgetter
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 from sqlalchemy import Connection, delete, select
 
@@ -45,6 +45,17 @@ _GUARD: dict[type[Record], tuple[str, ...]] = {
 _GUARDED = {kind: attrgetter(*names) for kind, names in _GUARD.items()}
 
 
+class Deferred(Protocol):
+    """Work that a change collects as it goes, and does once for all of it."""
+
+    def __init__(self, change: "Change") -> None: ...
+
+    def run(self) -> None: ...
+
+
+_D = TypeVar("_D", bound=Deferred)
+
+
 class Change:
     def __init__(self, connection: Connection, now: Instant, actor: str) -> None:
         self.connection = connection
@@ -58,6 +69,7 @@ class Change:
         self._removed: set[int] = set()
         self._moved_slots: set[int] = set()
         self._wakes: dict[int, Instant] = {}
+        self._deferred: dict[type[Deferred], Any] = {}
 
     # Reading. Each row becomes one object, so every part of the change sees the others' edits.
 
@@ -108,6 +120,7 @@ class Change:
 
     def remove(self, target: Target) -> None:
         self._families[target.slot_id].remove(target)
+        target.state = "cancelled"  # so that deferred work does not count on it
         self._removed.add(target.id)
         self._moved_slots.add(target.slot_id)
 
@@ -147,6 +160,18 @@ class Change:
         self._wakes[channel_id] = min(at, self._wakes.get(channel_id, at))
         self.wakes_workers = True
 
+    def deferred(self, kind: type[_D]) -> _D:
+        """The change's one piece of work of that kind."""
+        if kind not in self._deferred:
+            self._deferred[kind] = kind(self)
+        work: _D = self._deferred[kind]
+        return work
+
+    def run_deferred(self) -> None:
+        """In the order in which it was first asked for."""
+        while self._deferred:
+            self._deferred.pop(next(iter(self._deferred))).run()
+
     def flush(self) -> None:
         """Write the rows changed so far, so that queries see them."""
         for kind, columns in COLUMNS.items():
@@ -168,6 +193,7 @@ class Change:
 
     def finish(self) -> None:
         """Let each slot's status follow its targets, and write everything."""
+        self.run_deferred()
         self.flush()
         self._follow()
         self.flush()

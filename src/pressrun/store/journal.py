@@ -10,7 +10,15 @@ from pressrun.store.records import Target
 from pressrun.store.schema.publishing import activity, ledger, notices
 
 Action: TypeAlias = Literal[
-    "transition", "publish_attempt", "publish_success", "publish_failed", "retry", "verify", "edit", "warning"
+    "transition",
+    "plan",
+    "publish_attempt",
+    "publish_success",
+    "publish_failed",
+    "retry",
+    "verify",
+    "edit",
+    "warning",
 ]
 Kind: TypeAlias = Literal[
     "review",

@@ -119,11 +119,14 @@ class Target:
     text: str = ""
     replies: list[str] | None = None
     wanted_at: Instant | None = None  # a time of its own, in place of the slot's or the release rule's
+    queued: bool = False  # that time is a posting time from the queue, and can change until it has come
+    rank: int | None = None  # among the channel's posts, the order in which they asked for their times
     planned_at: Instant | None = None  # lateness counts from here
+    not_before: Instant | None = None  # the earliest time for its next attempt
     due_at: Instant | None = None  # the next send, or the next look-up
     deadline: Instant | None = None  # after this it is MISSED
     post_at: Instant | None = None  # when it went out or is expected to: its place in calendar and cap
-    reason: str | None = None  # why then
+    reason: Json | None = None  # why then; see `core.reasons`
     claim: int | None = None
     claimed_until: Instant | None = None
     attempts: int = 0

@@ -5,8 +5,8 @@ import re
 from pressrun.actions.views import TargetView
 from pressrun.core.errors import Code
 from pressrun.core.machines import State, Status
+from pressrun.core.reasons import release_words
 from pressrun.core.rules import parse_rules
-from pressrun.core.timing import release_words
 from pressrun.store.journal import Action
 
 STATES: dict[State, tuple[str, str]] = {
@@ -44,6 +44,7 @@ CODES: dict[str, str] = {
     Code.REMOTE_CHANGED: "Changed on the blog",
 }
 ACTIONS: dict[Action, tuple[str, str]] = {
+    "plan": ("Delayed", "waiting"),
     "publish_attempt": ("Sending", "planned"),
     "publish_success": ("Published", "good"),
     "publish_failed": ("Failed", "bad"),

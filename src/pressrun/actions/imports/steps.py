@@ -9,7 +9,8 @@ from pressrun.core.errors import BadInput, Conflict
 from pressrun.core.inputs import ArticleIn, SlotIn, TargetIn
 from pressrun.core.jsontypes import Json
 from pressrun.core.wallclock import parse_time
-from pressrun.engine.lifecycle import title_of
+from pressrun.engine import planner
+from pressrun.engine.names import title_of
 from pressrun.store.change import Change
 from pressrun.store.imported import Imported
 from pressrun.store.records import Channel, Slot, Target
@@ -43,10 +44,8 @@ class Step:
         slot = composer.create(self.body.model_copy(update={"draft": True}), source=source)
         for target in change.family(slot.id):
             if at := self.own_times.get(change.get(Channel, target.channel_id).name.casefold()):
-                change.edit(target, wanted_at=parse_time(at, None))
-        if self.body.draft:
-            composer.life.estimate(slot)
-        else:
+                planner.set_time(change, target, parse_time(at, None))
+        if not self.body.draft:
             composer.submit(slot)
         return slot
 

@@ -114,7 +114,10 @@ targets = Table(
     required("text"),
     Column("replies", JsonText),
     *(Column(name, BigInteger) for name in ("wanted_at", "planned_at", "due_at", "deadline", "post_at")),
-    Column("reason", Text),
+    flag("queued"),
+    Column("rank", BigInteger),
+    Column("not_before", BigInteger),
+    Column("reason", JsonText),
     Column("claim", BigInteger),
     Column("claimed_until", BigInteger),
     required("attempts", Integer),
@@ -202,5 +205,11 @@ idempotency_keys = Table(
 )
 
 # These two belong to the installation, not to a workspace.
-workers = Table("workers", metadata, Column("name", Text, primary_key=True), required("seen_at", BigInteger))
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    required("seen_at", BigInteger),
+    Column("running_since", BigInteger),
+)
 instance = Table("instance", metadata, Column("name", Text, primary_key=True), sealed("value"))

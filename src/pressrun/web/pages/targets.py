@@ -5,6 +5,7 @@ from typing import Any
 from starlette.responses import Response
 
 from pressrun.actions import targets
+from pressrun.core import reasons
 from pressrun.core.errors import BadInput
 from pressrun.core.inputs import Address, Id, Input, parse
 from pressrun.web import words
@@ -90,5 +91,5 @@ def reschedule(visit: Visit, id: int) -> Response:
     moved = targets.reschedule(visit.caller, id, when)
     if not moved["post_at"]:
         return visit.back("Moved.")
-    at, (_, _, rules) = visit.times.short(moved["post_at"]), (moved["reason"] or "").partition("; ")
-    return visit.back(f"Moved to {at}" + (f": {rules}." if rules else "."))
+    at, reason = visit.times.short(moved["post_at"]), moved["reason"]
+    return visit.back(f"Moved to {at}." if reason == reasons.AT_OWN_TIME else f"Moved to {at}: {reason}.")

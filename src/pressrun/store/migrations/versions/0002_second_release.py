@@ -1,5 +1,7 @@
 """From the schema of 0.1.0 to that of 0.2.0. Each function makes one change, and carries its rows over."""
 
+import json
+
 import sqlalchemy as sa
 from alembic import context, op
 
@@ -17,6 +19,8 @@ def upgrade() -> None:
     _let_slugs_follow_titles()
     _note_skips()
     _reopen_topics()
+    _store_what_plans_need()
+    _store_reasons_as_data()
 
 
 def _add_flag(table: str, name: str) -> None:
@@ -109,3 +113,29 @@ def _reopen_topics() -> None:
         "UPDATE topics SET state = 'open', slot_id = NULL WHERE state = 'drafted' "
         "AND NOT EXISTS (SELECT 1 FROM slots WHERE slots.id = topics.slot_id)"
     )
+
+
+def _store_what_plans_need() -> None:
+    """Nothing says which posts 0.1.0 took from a queue, so they keep their times."""
+    _add_flag("targets", "queued")
+    op.add_column("targets", sa.Column("rank", sa.BigInteger()))
+    op.add_column("targets", sa.Column("not_before", sa.BigInteger()))
+    op.add_column("workers", sa.Column("running_since", sa.BigInteger()))
+    op.execute("UPDATE targets SET not_before = due_at WHERE state = 'scheduled' AND error IS NOT NULL")
+
+
+def _store_reasons_as_data() -> None:
+    connection = op.get_bind()
+    written = connection.scalars(
+        sa.text("SELECT DISTINCT reason FROM targets WHERE reason IS NOT NULL")
+    ).all()
+    for words in written:
+        first, reason = words.partition(";")[0], dict[str, object](basis="own" if "own" in words else "slot")
+        if "article" in first:
+            rule = f"next day {first[3:8]}" if "the day after" in first else first.partition(" after")[0]
+            reason = {"basis": "release", "release": "now" if "live" in first else rule}
+        signs = {"cap": "weekly cap", "gap": "distance", "quiet": "quiet hours"}
+        if delays := [delay for delay, sign in signs.items() if sign in words]:
+            reason["delays"] = delays
+        update = sa.text("UPDATE targets SET reason = :reason WHERE reason = :words")
+        connection.execute(update, {"reason": json.dumps(reason), "words": words})

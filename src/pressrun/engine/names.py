@@ -1,0 +1,15 @@
+"""What slots and posts are called in lists and messages."""
+
+from pressrun.store.change import Change
+from pressrun.store.records import Channel, Slot, Target
+
+
+def title_of(slot: Slot, fallback: str = "") -> str:
+    title = slot.article["title"] or slot.url if slot.article else slot.text
+    words = " ".join((title or fallback)[:200].split())
+    return words if len(words) <= 80 else words[:79] + "…"
+
+
+def name_of(change: Change, target: Target) -> str:
+    title = title_of(change.get(Slot, target.slot_id), target.text)
+    return f"“{title}” on {change.get(Channel, target.channel_id).name}"
