@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from pressrun.core.errors import BadInput
+from pressrun.core.templates import misspelling
 
 MAX_BATCH = 1000
 MAX_ID = 2**53
@@ -37,6 +38,12 @@ def _line(text: str) -> str:
 def _filled(text: str) -> str:
     if not text:
         raise ValueError("cannot be empty")
+    return text
+
+
+def _template(text: str) -> str:
+    if mistake := misspelling(text, any_word=True):
+        raise ValueError(mistake)
     return text
 
 
@@ -138,6 +145,16 @@ class SlotIn(Input):
     draft: bool = Field(False, description="Keep the slot a draft although it has a time.")
     version: Id | None = Field(None, description="In an edit: refuse if the slot has changed since.")
 
+    @model_validator(mode="after")
+    def _placeholders_exist(self) -> Self:
+        """The texts that go with an article are templates."""
+        if self.article:
+            parts: list[SlotIn | TargetIn] = [self, *self.targets]
+            for text in {text for part in parts for text in (part.text or "", *(part.replies or ()))}:
+                if mistake := misspelling(text, any_word=False):
+                    raise ValueError(f"text: {mistake}")
+        return self
+
 
 Settings = Annotated[dict[Name, Secret | None], Field(max_length=20)]
 
@@ -151,7 +168,7 @@ class ChannelIn(Input):
     credentials: Settings | None = None
     options: Settings | None = None
     mode: Literal["auto", "manual"] | None = None
-    template: Text | None = None
+    template: Annotated[Text, AfterValidator(_template)] | None = None
     utm: Annotated[dict[Name, Word], Field(max_length=10)] | None = None
     release: Word | None = None
     weekly_cap: Annotated[int, Field(ge=1, le=1_000_000)] | None = None

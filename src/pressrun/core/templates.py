@@ -4,6 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping
+from difflib import get_close_matches
 from functools import partial
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
@@ -13,7 +14,9 @@ from pressrun.core.errors import BadInput
 
 URL = "{url}"
 MAX_PLACEHOLDERS = 50  # in one text; each can grow by thousands of characters
-_PLACEHOLDER = re.compile(r"\{(title|excerpt|url|hashtags)\}")
+_NAMES = ("title", "excerpt", "url", "hashtags")
+_PLACEHOLDER = re.compile(rf"\{{({'|'.join(_NAMES)})\}}")
+_IN_BRACES = re.compile(r"\{ ?([^\W\d]\w{0,30}) ?\}")
 _ADDRESS = re.compile(r"https?://\S+")
 _GRAPHEME = regex.compile(r"\X")
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}_]+")
@@ -34,6 +37,20 @@ _SPOKEN = (
 )
 _UNSPOKEN = regex.compile(r"[*%\p{Sc}\p{Sm}]")
 _LONGEST_HASHTAG = 64  # on Bluesky
+
+
+def misspelling(text: str, *, any_word: bool) -> str | None:
+    """What is wrong with a word in braces that would go out unfilled, if the text has one.
+
+    A post may quote code, so without `any_word` only a word that resembles a placeholder counts.
+    """
+    unfilled = {match[0]: match[1] for match in _IN_BRACES.finditer(_PLACEHOLDER.sub("", text))}
+    for written, word in list(unfilled.items())[:MAX_PLACEHOLDERS]:
+        if close := get_close_matches(word.lower(), _NAMES, n=1, cutoff=0.75):
+            return f"there is no {written}. It should probably be {{{close[0]}}}"
+        if any_word:
+            return f"there is no {written}. You can use {{title}}, {{excerpt}}, {{url}} and {{hashtags}}"
+    return None
 
 
 def fill(template: str, fields: Mapping[str, str]) -> str:
