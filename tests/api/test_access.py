@@ -26,7 +26,7 @@ NEEDS = [
     (r"GET /content/(members|keys|apps|sign-ins|alerts).*", "admin"),
     (r"POST /content/slots/\{id\}/(approve|reject|retry)|POST /content/targets/.*", "editor"),
     (r"(DELETE|PATCH|POST) /content/slots/\{id\}.*", "editor"),  # once it is approved
-    (r"DELETE /content/media/.*|POST /content/feeds/.*/poll", "editor"),
+    (r"DELETE /content/media/.*|POST /content/feeds/.*/(poll|dismiss)", "editor"),
     (r"POST /content/autopilot/topics/.*/draft", "writer"),
     (r"POST /content/autopilot/.*", "editor"),
     (r"POST /content/autopilot/topics/.*/draft", "writer"),

@@ -11,6 +11,12 @@ def test_a_feed_from_adding_to_removing_and_a_pasted_address(world, cli, monkeyp
     site.publish("Cold brew")
     assert "Cold brew" in cli("feed poll 1").stdout
     assert "Nothing new" in cli("feed poll 1").stdout
+    cli("feed edit 1 --review no")
+    assert "as the workspace" in cli("feed list").stdout
+    site.publish("Linkless", link=None)
+    cli("feed poll 1")
+    assert "held back “Linkless”" in cli("feed list").stderr
+    assert cli.json("feed dismiss 1")["held_back"] == []
     cli("feed remove 1")
     cli("feed poll 1", code=3)
 

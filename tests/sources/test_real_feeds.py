@@ -45,13 +45,14 @@ class Editor:
         assert reply.ok, reply.text
         return reply.json()
 
-    def publish(self, title):
+    def publish(self, title, **fields):
         title = f"{title} {self.tag}"
         if self._is_ghost:
             post = {"title": title, "status": "published", "tags": [self.tag], "custom_excerpt": "Steep it."}
-            return self._post("posts/", {"posts": [post]})["posts"][0]["url"]
+            post |= {"html": "<p>Twelve hours.</p>", **fields}
+            return self._post("posts/?source=html", {"posts": [post]})["posts"][0]["url"]
         post = {"title": title, "status": "publish", "tags": [self._tag_id], "content": "Steep it."}
-        return self._post("wp/v2/posts", post)["link"]
+        return self._post("wp/v2/posts", post | fields)["link"]
 
 
 @pytest.mark.parametrize("platform", ["ghost", "wordpress"])
@@ -81,3 +82,23 @@ def test_a_blogs_own_feed_drives_a_fan_out(world, real, platform):
 
     pasted = sharing.share(world.owner, ShareIn(url=old, channels=["mastodon"]))
     assert pasted["title"].startswith(f"Archive {editor.tag}")
+
+
+@pytest.mark.parametrize(
+    ("platform", "barrier"),
+    [
+        ("ghost", {"visibility": "paid"}),
+        ("ghost", {"visibility": "paid", "html": "<p>A taste.</p><!--members-only--><p>The rest.</p>"}),
+        ("wordpress", {"password": "for friends"}),
+    ],
+)
+def test_an_article_that_is_not_public_waits_for_review(world, real, platform, barrier):
+    world.app.settings = replace(world.app.settings, private_hosts=frozenset({"127.0.0.1"}))
+    editor = Editor(world, platform, real(platform))
+    world.connect("mastodon")
+    editor.publish("Archive")
+    feed = feeds.add(world.owner, FeedIn(url=editor.feed, channels=["mastodon"]))
+    closed, public = editor.publish("Closed", **barrier), editor.publish("Public")
+    shared = feeds.poll(world.owner, feed["id"])["slots"]
+    statuses = {slot["article"]["url"]: slot["status"] for slot in shared}
+    assert statuses == {closed: "pending_review", public: "scheduled"}

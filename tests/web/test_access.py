@@ -27,6 +27,7 @@ LEAST_ROLE = {
     "editor": {
         "GET": f"{W}/failed/replay {W}/settings {W}/resume",
         "POST": f"""{W}/failed/replay {W}/pause {W}/resume {W}/feeds/{{id}}/poll {W}/autopilot/export
+            {W}/feeds/{{id}}/dismiss
             {W}/autopilot/refresh {W}/autopilot/topics/{{id}}/dismiss /slots/{{id}}/approve
             /slots/{{id}}/reject /slots/{{id}}/retry /targets/{{id}}/retry /targets/{{id}}/reschedule""",
     },

@@ -45,6 +45,12 @@ def poll(caller: Acting, id: Id) -> PollView:
     return feeds.poll(caller, id)
 
 
+@router.post("/feeds/{id}/dismiss")
+def dismiss(caller: Acting, id: Id) -> FeedView:
+    """Forget the entries that were held back. They stay unshared."""
+    return feeds.dismiss(caller, id)
+
+
 @router.post("/share", status_code=201)
 def share(caller: Acting, body: ShareIn) -> SlotView:
     """Read the page, and share it on those of the channels that do not have it yet."""

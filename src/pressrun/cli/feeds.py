@@ -14,13 +14,15 @@ from pressrun.cli.times import Times
 from pressrun.core.inputs import parse
 
 _POLICIES = {"yes": True, "no": False, "workspace": None}
-_REVIEW = {True: "always", False: "never", None: "as the workspace"}
+_REVIEW = {True: "always", False: "as the workspace", None: "as the workspace"}
 _id = click.argument("id", type=int)
 
 
 def _settings(command: Callable[..., None]) -> Callable[..., None]:
     review = click.option(
-        "--review", type=click.Choice(list(_POLICIES)), help="Whether entries wait for approval."
+        "--review",
+        type=click.Choice(list(_POLICIES)),
+        help="With yes, every entry waits for approval. Otherwise they do if the workspace requires it.",
     )
     return to_option(review(command))
 
@@ -45,7 +47,7 @@ def _show(view: FeedView, last: str) -> None:
 
 @click.group()
 def feed() -> None:
-    """Watch a blog's RSS or Atom feed, and share each new entry."""
+    """Watch a blog's RSS, Atom or JSON feed, and share each new entry."""
 
 
 @feed.command()
@@ -78,6 +80,11 @@ def list_(caller: Caller, limit: int, cursor: str | None) -> None:
         ),
         empty=f"No feeds yet. Add one with: {output.command('feed add URL')}",
     )
+    for view in page["items"]:
+        for entry in view["held_back"]:
+            output.warn(
+                f"Feed {view['id']} held back “{entry['title']}”. {entry['why']} {entry['url'] or ''}"
+            )
     output.more(page)
 
 
@@ -108,9 +115,19 @@ def poll(caller: Caller, id: int) -> None:
     targets = [target for slot in view["slots"] for target in slot["targets"]]
     if not output.as_json(view):
         showing.target_table(caller, targets, empty="Nothing new to share.")
+        if view["left"]:
+            output.say(f"{view['left']:,} more will follow with the next polls.")
     for problem in view["problems"]:
         output.warn(problem)
     showing.warn_if_stuck(caller, targets)
+
+
+@feed.command()
+@_id
+@acting
+def dismiss(caller: Caller, id: int) -> None:
+    """Forget the entries that a feed has held back. They stay unshared."""
+    output.done(feeds.dismiss(caller, id), f"Feed {id} holds nothing back any more.")
 
 
 @click.command()

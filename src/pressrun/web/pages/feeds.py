@@ -37,9 +37,10 @@ def _rules(visit: Visit) -> Json:
 @routes.page(FEEDS)
 def every(visit: Visit) -> Response:
     page = feeds.search(visit.caller, cursor=visit.query("cursor"))
-    return visit.render(
-        "sources/feeds.html", page=page, **_choices(visit, visit.workspace["default_channels"])
-    )
+    # The link that shares a held-back entry names its feed, whose channels are then the likely ones.
+    named = (feed["channels"] for feed in page["items"] if str(feed["id"]) == visit.query("feed"))
+    ticked = next(named, visit.workspace["default_channels"])
+    return visit.render("sources/feeds.html", page=page, **_choices(visit, ticked))
 
 
 @routes.form(FEEDS)
@@ -90,9 +91,17 @@ def save(visit: Visit, id: int) -> Response:
 def poll(visit: Visit, id: int) -> Response:
     found = feeds.poll(visit.caller, id)
     said = f"Found {words.counted(len(found['slots']), 'new article')}." if found["slots"] else "Nothing new."
-    if problems := found["problems"] or list(filter(None, [found["feed"]["error"]])):
-        return visit.back(f"{said} {problems[0]}", "bad")
+    if found["left"]:
+        said += f" {found['left']:,} more will follow."
+    if found["problems"]:
+        return visit.back(f"{said} {found['problems'][0]}", "bad")
     return visit.back(said)
+
+
+@routes.form(f"{FEED}/dismiss", "editor")
+def dismiss(visit: Visit, id: int) -> Response:
+    feeds.dismiss(visit.caller, id)
+    return visit.back("Dismissed.")
 
 
 @routes.form(f"{FEED}/remove", "admin")
