@@ -43,6 +43,7 @@ class TargetView(TypedDict):
     own: Json  # what was given for this channel alone
     url: str | None
     composer_url: str | None
+    reply_composer_urls: list[str]  # one for each of `replies`, where they make a thread
     error: ErrorView | None
     actions: list[str]
 
@@ -132,7 +133,8 @@ def target_view(caller: Caller, change: Change, target: Target) -> TargetView:
         "media": texts.media_of(slot, target, channel),
         "own": target.own or {},
         "url": target.url,
-        "composer_url": texts.composer_url(slot, target, channel) if handed_over else None,
+        "composer_url": texts.composer_url(slot, channel, target.text) if handed_over else None,
+        "reply_composer_urls": texts.reply_composer_urls(slot, target, channel) if handed_over else [],
         "error": {"code": target.error_code, "message": target.error or ""} if target.error_code else None,
         "actions": target_actions(caller, target),
     }

@@ -160,6 +160,7 @@ def _target(times: Times, view: TargetView) -> None:
             **_words(view),
             "Link": view["url"],
             "Composer": view["composer_url"],
+            **{f"Composer, reply {number}": url for number, url in enumerate(view["reply_composer_urls"], 1)},
             "Attempts": view["attempts"] if view["attempts"] > 1 else None,
             "Held up": view["held_up"],
             "Error": view["error"] and view["error"]["message"],

@@ -81,9 +81,15 @@ def refresh(change: Change, slot: Slot, target: Target, channel: Channel, url: s
     return parts != stored
 
 
-def composer_url(slot: Slot, target: Target, channel: Channel) -> str | None:
+def composer_url(slot: Slot, channel: Channel, text: str) -> str | None:
     link = templates.with_utm(slot.url, channel.rules.utm) if slot.url else ""
     title = slot.article["title"] if slot.article else ""
     return channel.adapter.composer_url(
-        target.text, url=link, title=title, server=channel.url, options=channel.options
+        text, url=link, title=title, server=channel.url, options=channel.options
     )
+
+
+def reply_composer_urls(slot: Slot, target: Target, channel: Channel) -> list[str]:
+    """One for each reply, or none: no composer link leads to a comment, and not every network has one."""
+    replies = target.replies if channel.adapter.replies == "thread" else None
+    return [url for text in replies or () if (url := composer_url(slot, channel, text))]

@@ -144,12 +144,9 @@ class Instagram(Containers):
             account = await (self._linked_account if by_facebook else self._own_account)(connection)
         except Reconnect as refusal:
             # Each host refuses the other's tokens as if they were mistyped.
-            login = (
-                "Facebook, which takes a Page's token" if by_facebook else "Instagram, which takes its own"
-            )
-            raise Reconnect(
-                f"{refusal.message}. The channel's Login is set to {login}.", refusal.reply
-            ) from None
+            login, other = ("Facebook", "Instagram") if by_facebook else ("Instagram", "Facebook")
+            hint = f"The option Login is set to {login}. For a token from {other}, set it to {other.lower()}."
+            raise Reconnect(f"{refusal.message}. {hint}", refusal.reply) from None
         # A pasted token's scopes may be unknown, but this read needs the one for publishing.
         try:
             expect(await self.get(connection, node(account.id, "content_publishing_limit")), "data")
