@@ -5,6 +5,7 @@ from sqlalchemy import event, text
 
 from pressrun.actions import activity, channels, imports, slots, targets
 from pressrun.core.errors import BadInput, Conflict
+from pressrun.core.inputs import ChannelIn
 from pressrun.store import batches
 from tests.sources.files import as_csv
 from tests.sources.importing import ONE, OWN, TWO, errors, run, saved, statuses, timed
@@ -229,3 +230,10 @@ def test_a_second_import_is_linear_although_the_statistics_know_nothing_of_the_f
             connection.exec_driver_sql(f"EXPLAIN {sql}", given).scalars().all() for sql, given in queries
         ]
     assert plans and not [line for plan in plans for line in plan if "Filter" in line and "ANY" in line]
+
+
+def test_a_row_for_two_channels_of_one_account_is_an_error(world):
+    again = world.sandbox["mastodon"].account("mastodon") | {"name": "again"}
+    channels.create(world.owner, ChannelIn(**again))
+    [error] = errors(run(world, as_csv(OWN, ONE), "mastodon", "again"))
+    assert "are the same account" in error

@@ -311,3 +311,13 @@ def test_days_that_follow_each_other_settle_the_order_and_a_person_can_overrule_
 def test_months_are_known_by_name_in_many_languages(world, written):
     run(world, as_csv(OWN, [f"{written} 10:00", "One"]))
     assert timed(world) == [FIRST]
+
+
+def test_a_count_of_replies_is_not_posted_as_a_reply(world):
+    run(world, as_csv([*OWN, "Replies"], [*ONE, "0.0"], [*TWO, "12"]))
+    assert [slot["replies"] for slot in saved(world)] == [[], []]
+
+
+def test_hootsuites_times_may_have_lost_their_date_format(world):
+    run(world, as_csv(["46448.41667", "One"]))
+    assert timed(world) == [FIRST]

@@ -5,6 +5,7 @@ from pressrun.actions.composer import Composer
 from pressrun.actions.copies import Copies
 from pressrun.core.inputs import SlotIn
 from pressrun.engine import preflight, texts
+from pressrun.engine.accounts import repeated_accounts
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot
 
@@ -21,8 +22,10 @@ class Rehearsal:
 
     def problems(self, slot: Slot) -> dict[str, str]:
         """Why a network would refuse its post, by the channel's name."""
-        change, found, url = self.change, {}, texts.article_url(self.change, slot)
-        for target in change.family(slot.id):
+        change, family, url = self.change, self.change.family(slot.id), texts.article_url(self.change, slot)
+        repeated = repeated_accounts(change, family)
+        found = {change.get(Channel, target.channel_id).name: why for target, why in repeated.items()}
+        for target in family:
             if target.state not in ("published", "cancelled"):
                 channel = change.get(Channel, target.channel_id)
                 parts = texts.render(slot, target, channel, url, final=True)

@@ -105,11 +105,13 @@ class Columns:
         return fields
 
     def _fits(self, place: int, meaning: Heading) -> bool:
-        """A vague heading needs the support of its cells: a Photo may be a description, and Data anything."""
+        """Some headings need the support of their cells: a Photo may be a description, and Data anything."""
         if meaning.vague and meaning.field == "media":
             return any("://" in text for text in self._texts(place))
         if meaning.vague and meaning.field == "date":
             return any(map(dates.is_date, self._texts(place, _SAMPLE)))
+        if meaning.field == "replies" and (texts := self._texts(place)):  # a report counts them
+            return not all(text.replace(".", "").isdecimal() for text in texts)
         return True
 
     def _refuse_unused(self) -> None:
@@ -121,7 +123,8 @@ class Columns:
             ):
                 raise BadInput(
                     f"no column is called Time, but “{heading}” holds dates. "
-                    "Rename it, or add an empty Time column to queue every row."
+                    "Rename it to Time, with a Time zone column if they are not in the workspace's zone, "
+                    "or add an empty Time column to queue every row."
                 )
             if letters(heading) == "brandname" and len(set(self._texts(place))) > 1:
                 raise BadInput(

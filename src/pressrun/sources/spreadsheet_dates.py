@@ -67,7 +67,7 @@ def is_date(text: str) -> bool:
     """With or without a time of day."""
     spelled = _spelled(text)
     clock = _CLOCK.search(spelled)
-    return bool(_days(spelled) or (clock and _days(spelled[: clock.start()])))
+    return bool(_SERIAL.fullmatch(spelled) or _days(spelled) or (clock and _days(spelled[: clock.start()])))
 
 
 def _spelled(text: str) -> str:

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from pressrun.store.change import Change
 
-POSTS = 250  # in one transaction, which then takes a few hundredths of a second
+POSTS = 100  # in one transaction, which then takes about a hundredth of a second
 
 # A process that waits for SQLite's write lock sleeps between tries: about as long as it has waited so far,
 # and never longer than this many seconds. A rest of that length is sure to let it in.
