@@ -42,7 +42,7 @@ class Some(TypedDict, Generic[_T]):
 class Waiting(TypedDict):
     id: int
     title: str
-    created_by: str
+    submitted_by: str
     scheduled_at: str | None
 
 
@@ -83,7 +83,7 @@ def _in_review(ids: Collection[int]) -> Select[int, int]:
 def _rejected(ids: Collection[int], authors: Collection[str]) -> Select[int, int, str]:
     query = select(slots.c.id, slots.c.workspace_id, slots.c.note).order_by(slots.c.workspace_id, slots.c.id)
     query = query.where(among(slots.c.workspace_id, ids), slots.c.status == "draft", ~slots.c.deleted)
-    return query.where(slots.c.note.is_not(None), slots.c.created_by.in_(authors))
+    return query.where(slots.c.note.is_not(None), slots.c.submitted_by.in_(authors))
 
 
 def _in_state(ids: Collection[int], state: State, *conditions: ColumnElement[bool]) -> Select[int, int]:
@@ -168,7 +168,7 @@ def _waiting(change: Change, id: int) -> Waiting:
     return {
         "id": id,
         "title": title_of(slot, words or ""),
-        "created_by": slot.created_by,
+        "submitted_by": slot.submitted_by or slot.created_by,
         "scheduled_at": iso(slot.scheduled_at),
     }
 

@@ -2,14 +2,13 @@
 
 from typing_extensions import TypedDict
 
-from pressrun.actions import media
+from pressrun.actions import cautions, media
 from pressrun.actions.caller import Caller
 from pressrun.actions.composer import Composer
 from pressrun.actions.directory import Directory
 from pressrun.actions.views import SlotView, slot_view
 from pressrun.core.inputs import SlotIn
 from pressrun.core.jsontypes import Json
-from pressrun.core.templates import slugify
 from pressrun.engine import planner, preflight, texts
 from pressrun.engine.accounts import repeated_accounts
 from pressrun.store.change import Change
@@ -84,20 +83,11 @@ def of_view(caller: Caller, change: Change, slot: Slot, view: SlotView) -> SlotP
             )
         if channel.flagged:
             notes.append(f"{channel.name} holds its posts until it is reconnected.")
-    notes += _slug_note(slot)
+    notes += cautions.of_slot(change, slot)
     if caller.workspace(change).paused:
         notes.append("The workspace is paused: nothing goes out until it is resumed.")
     _show_alt_texts(change, slot, view)
     return {"slot": view, "texts": measured, "notes": notes}
-
-
-def _slug_note(slot: Slot) -> list[str]:
-    if not (slot.article and slot.slug_follows_title) or slot.live_at:
-        return []
-    slug, plain = slot.article["slug"], slugify(slot.article["title"])
-    if slug.rpartition("-")[0] != plain:
-        return []
-    return [f"Another article on this blog has the slug {plain}, so this one gets {slug}."]
 
 
 def _show_alt_texts(change: Change, slot: Slot, view: SlotView) -> None:
@@ -105,14 +95,12 @@ def _show_alt_texts(change: Change, slot: Slot, view: SlotView) -> None:
     article = view["article"] or {}
     covers = [article["image"]] if article.get("image") else []
     attached = [item for target in view["targets"] for item in target["media"]]
-    alts = media.alt_texts(
-        change, slot.workspace_id, [item["id"] for item in covers + attached if "id" in item]
-    )
+    ids = [item["id"] for item in covers + attached if "id" in item]
+    alts = media.alt_texts(change, slot.workspace_id, ids)
 
     def described(item: Json) -> Json:
-        return (
-            {**item, "alt": alts[item["id"]]} if not item.get("alt") and alts.get(item.get("id", 0)) else item
-        )
+        alt = item.get("alt") or alts.get(item.get("id", 0))
+        return item | {"alt": alt} if alt else item
 
     for target in view["targets"]:
         target["media"] = [described(item) for item in target["media"]]

@@ -1,7 +1,9 @@
 """What a person can do with a slot."""
 
 from collections.abc import Callable, Sequence
+from typing import Annotated
 
+from pydantic import Field
 from sqlalchemy import delete as delete_rows
 from sqlalchemy import select
 
@@ -12,7 +14,7 @@ from pressrun.actions.idempotency import RecentSlots, once
 from pressrun.actions.paging import Page
 from pressrun.actions.views import SlotView, slot_view, slot_views
 from pressrun.core.errors import BadInput, Conflict, IllegalMove, Problem
-from pressrun.core.inputs import MAX_BATCH, SlotIn
+from pressrun.core.inputs import MAX_BATCH, Input, SlotIn, Text, parse
 from pressrun.core.machines import SLOT, TARGET, UNSTARTED, Status, is_over
 from pressrun.engine import planner
 from pressrun.engine.lifecycle import Lifecycle, refuse_in_flight
@@ -22,6 +24,10 @@ from pressrun.store.records import Channel, Slot, Target
 from pressrun.store.schema.publishing import slots
 
 MAX_TARGETS = 50_000  # in one batch
+
+
+class RejectionIn(Input):
+    note: Annotated[Text, Field(max_length=2000)] = ""
 
 
 def create(
@@ -205,11 +211,11 @@ def store_media(caller: Caller, id: int) -> None:
 
 
 def reject(caller: Caller, id: int, note: str = "") -> SlotView:
+    note = parse(RejectionIn, {"note": note.replace("\r\n", "\n")}).note.strip()
+
     def act(composer: Composer, slot: Slot) -> None:
         _expect(slot, "pending_review", "rejected")
-        composer.life.change.move(
-            slot, "draft", f"rejected. {note}".strip(), note=note.strip() or "Rejected."
-        )
+        composer.life.change.move(slot, "draft", f"rejected. {note}".strip(), note=note or "Rejected.")
 
     return _act(caller, id, "reject", act)
 

@@ -17,19 +17,12 @@ from pressrun.core.machines import Status
 router = routing.router("Slots")
 
 
-Note = Annotated[Text, Field(max_length=2000)]
-
-
 class BatchIn(Input):
     items: Annotated[list[SlotIn], Field(max_length=MAX_BATCH, fail_fast=True)]
 
 
 class ApprovalIn(Input):
     version: inputs.Id | None = Field(None, description="Refuse if the slot has changed since.")
-
-
-class RejectionIn(Input):
-    note: Note = ""
 
 
 class PreviewIn(Input):
@@ -96,7 +89,7 @@ def approve(caller: Acting, id: Id, body: ApprovalIn | None = None) -> SlotView:
 
 
 @router.post("/slots/{id}/reject")
-def reject(caller: Acting, id: Id, body: RejectionIn | None = None) -> SlotView:
+def reject(caller: Acting, id: Id, body: slots.RejectionIn | None = None) -> SlotView:
     return slots.reject(caller, id, body.note if body else "")
 
 

@@ -20,18 +20,12 @@ _WORDS = (
     "newsletter",
 )
 _LISTS = ("tags", "categories")
-_UNDER_WAY = ("pending_review", "scheduled", "publishing")
+_UNDER_WAY = ("pending_review", "scheduled", "publishing", "published")
 
 
 def edited(slot: Glance) -> Json:
-    """What a save could undo: an edit, an approval, a hold or a skip. The worker's steps do not count."""
-    return {
-        "version": slot["version"],
-        "status": slot["status"]
-        if slot["status"] in ("draft", "pending_review", "cancelled")
-        else "approved",
-        "skipped": [t["id"] for t in slot["targets"] if t["state"] == "cancelled" and not slot["more"]],
-    }
+    """Whatever a person does to a slot raises its version. The worker's steps do not."""
+    return {"version": slot["version"]}
 
 
 def lists(visit: Visit, slot: Glance | None) -> Json:

@@ -46,12 +46,13 @@ def review(visit: Visit, id: int) -> Response:
     if slot["status"] != "pending_review":
         return visit.redirect(f"/slots/{id}")
     times = [target["post_at"] for target in slot["targets"] if target["state"] == "pending"]
+    expired = slot["expires_at"] and visit.times.passed(slot["expires_at"])
     return visit.render(
         "slots/review.html",
         preview=preview,
         slot=slot,
         further=skip + BRANCHES,
-        publishes_now=any(not at or visit.times.passed(at) for at in times),
+        publishes_now=not expired and any(not at or visit.times.passed(at) for at in times),
     )
 
 
@@ -65,7 +66,7 @@ def approve(visit: Visit, id: int) -> Response:
 
 @routes.form(f"{SLOT}/reject", "editor")
 def reject(visit: Visit, id: int) -> Response:
-    slots.reject(visit.caller, id, visit.text("note").replace("\0", "")[:2000])
+    slots.reject(visit.caller, id, visit.text("note"))
     return visit.redirect(f"{visit.base}/review", "Sent back with your note.")
 
 

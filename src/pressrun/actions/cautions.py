@@ -1,0 +1,71 @@
+"""What a person should know before scheduling or approving a slot, although nothing forbids it."""
+
+from sqlalchemy import func, select, text
+
+from pressrun.core.machines import UNSTARTED
+from pressrun.core.templates import slugify
+from pressrun.core.wallclock import show
+from pressrun.store.change import Change
+from pressrun.store.records import Channel, Slot, Target, Workspace
+from pressrun.store.schema.publishing import AT_REST, targets
+
+_NAMED = 5  # channels in one sentence
+
+
+def of_slot(change: Change, slot: Slot) -> list[str]:
+    workspace = change.get(Workspace, slot.workspace_id)
+    found = (_slug(slot), _expiry(change, workspace, slot), _credits(change, workspace, slot))
+    return [caution for caution in found if caution]
+
+
+def _unsent(change: Change, slot: Slot) -> list[Target]:
+    return [target for target in change.family(slot.id) if target.state in UNSTARTED]
+
+
+def _slug(slot: Slot) -> str | None:
+    if not (slot.article and slot.slug_follows_title) or slot.live_at:
+        return None
+    slug, plain = slot.article["slug"], slugify(slot.article["title"])
+    if slug.rpartition("-")[0] != plain:
+        return None
+    return f"Another article on this blog had the slug {plain}, so this one gets {slug}."
+
+
+def _expiry(change: Change, workspace: Workspace, slot: Slot) -> str | None:
+    if slot.expires_at is None:
+        return None
+    when = show(slot.expires_at, workspace.zone)
+    if slot.expires_at < change.now:
+        return f"It was too late after {when}, so nothing more can go out. Edit it to give it more time."
+    late = [target for target in _unsent(change, slot) if (target.post_at or 0) > slot.expires_at]
+    if not late:
+        return None
+    names = ", ".join(change.get(Channel, target.channel_id).name for target in late[:_NAMED])
+    more = f" and {len(late) - _NAMED:,} more" if len(late) > _NAMED else ""
+    return f"Nothing will go out on {names}{more}: its time there is after {when}, when it is too late."
+
+
+def _credits(change: Change, workspace: Workspace, slot: Slot) -> str | None:
+    """The posts that are scheduled already will use credits too, so they are counted first."""
+    if not workspace.metered:
+        return None
+    needed = sum(not change.get(Channel, target.channel_id).rules.manual for target in _unsent(change, slot))
+    query = select(targets.c.channel_id, func.count()).where(
+        targets.c.workspace_id == workspace.id,
+        targets.c.state.in_(["scheduled", "waiting_on_parent"]),
+        text(AT_REST),
+        targets.c.slot_id != slot.id,
+        ~targets.c.held,
+    )
+    waiting = dict(change.connection.execute(query.group_by(targets.c.channel_id)).all())
+    others = sum(
+        waiting[id] for id, channel in change.load(Channel, waiting).items() if not channel.rules.manual
+    )
+    free = workspace.balance - workspace.held + sum(target.held for target in _unsent(change, slot))
+    if not needed or needed + others <= free:
+        return None
+    promised = f", and scheduled posts need {others:,}" if others else ""
+    return (
+        f"There are not enough credits: this needs {needed:,}, the workspace has {free:,}{promised}. "
+        "A post that finds none left fails. Ask the instance's owner for more."
+    )
