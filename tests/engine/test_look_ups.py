@@ -123,7 +123,7 @@ def test_a_post_that_instagram_published_without_its_caption_is_shown_to_a_perso
     slot = post(world, "instagram")
     world.work()
     del network.lists["us", "media"][0]["caption"]
-    work_a_while(world)
+    world.work("3m")
 
     assert (code(world, slot), len(network.posts)) == ("PUBLISH_INTERRUPTED", 1)
     assert network.posts[0].url in world.target(slot)["error"]["message"]
@@ -258,3 +258,34 @@ def test_a_post_cancelled_in_doubt_and_then_redrafted_is_looked_up_before_it_is_
     work_a_while(world)
 
     assert (world.target(slot)["state"], len(network.posts)) == ("published", 1)
+
+
+def test_two_equal_posts_do_not_each_leave_the_one_live_post_to_the_other(world, restart):
+    network = connect(world, "facebook")
+    network.clock = copy(world.clock)
+    network.fail("publish", Fault.ERROR, Fault.DROP_REPLY)
+    network.chaos = {"look_up": Fault.ERROR}.get
+    made = [post(world, "facebook") for _ in range(2)]
+    world.work()
+    network.chaos = {}.get
+
+    after = restart(-5 * SECOND)
+    work_a_while(after, network)
+
+    assert [code(after, slot) for slot in made] == ["PUBLISH_INTERRUPTED"] * 2
+    assert len(network.posts) == 1
+
+
+def test_a_list_that_is_not_newest_first_is_read_to_its_end(world):
+    network = connect(world, "facebook")
+    for number in range(4):
+        post(world, "facebook", f"Old {number}")
+        world.work("10m")
+    world.clock.advance(HOUR)
+    network.page_size, page = 3, network.page
+    network.page = lambda request, nodes: page(request, nodes[::-1])
+    network.fail("publish", Fault.DROP_REPLY)
+    slot = post(world, "facebook")
+    work_a_while(world)
+
+    assert (world.target(slot)["state"], len(network.posts)) == ("published", 5)

@@ -124,10 +124,13 @@ class LookUp:
             ours = sought.likeness(listed)
             if ours == Likeness.SURE:
                 return _live(listed)
-            if ours == Likeness.ALL and theirs < Likeness.SURE and self._may_adopt(listed, listing):
-                if all(likeness < Likeness.ALL or interchangeable for likeness, interchangeable in claims):
+            if ours == Likeness.ALL and theirs < Likeness.SURE and listing.published is not False:
+                alone = all(
+                    likeness < Likeness.ALL or interchangeable for likeness, interchangeable in claims
+                )
+                if alone and self._may_adopt(listed, listing.reply):
                     return _live(listed)
-                contested.append(listed)
+                (unexplained if alone else contested).append(listed)
             elif theirs < Likeness.ALL:
                 unexplained.append(listed)
         return self._conclude(listing, contested, unexplained)
@@ -136,19 +139,16 @@ class LookUp:
         self, listing: Listing, contested: list[Listed], unexplained: list[Listed]
     ) -> Published | None:
         # Until it has settled, the post may yet appear, or the other target may find its own.
-        if self.settled and listing.published and len(contested) == 1 and not unexplained:
-            return _live(contested[0])
+        if self.settled and (doubtful := contested + unexplained):
+            if listing.published and len(contested) == len(doubtful) == 1:
+                return _live(contested[0])
+            first = doubtful[0].post
+            why = "or another that reads the same" if contested else "though not everything about it agrees"
+            name = f"The post at {first.url}" if first.url else f"The post {first.id}"
+            raise CannotTell(f"{name} may be this one, {why}", listing.reply)
         if isinstance(listing.otherwise, Setback):
             raise listing.otherwise
-        if not (contested or unexplained):
-            return listing.otherwise
-        if not self.settled:
-            return None
-        first = (contested or unexplained)[0].post
-        name = f"The post at {first.url}" if first.url else f"The post {first.id}"
-        if contested:
-            raise CannotTell(f"{name} may be this one, or another that reads the same", listing.reply)
-        raise CannotTell(f"{name} may be this one, though not everything about it agrees", listing.reply)
+        return None if contested or unexplained else listing.otherwise
 
     def _might_be_it(self, listed: Listed, sought: Sought, listing: Listing) -> bool:
         likeness = sought.likeness(listed)
@@ -163,10 +163,9 @@ class LookUp:
         during_the_call = window is not None and window[0] <= listed.at <= window[1]
         return during_the_call and listed.parent == sought.parent and listing.published is not False
 
-    def _may_adopt(self, listed: Listed, listing: Listing) -> bool:
+    def _may_adopt(self, listed: Listed, reply: Reply) -> bool:
         has_marks = any(self.post.sent) or bool(self.post.progress)  # otherwise any picture would do
-        in_time = listed.at >= self.post.earliest(listing.reply) and self._in_a_gap(listed, listing.reply)
-        return has_marks and in_time and listing.published is not False
+        return has_marks and listed.at >= self.post.earliest(reply) and self._in_a_gap(listed, reply)
 
     def _in_a_gap(self, listed: Listed, reply: Reply, slack: Duration = 0) -> bool:
         """If only another copy can have sent the post, whether this one was made while that may have run."""

@@ -184,8 +184,14 @@ class Graph(Platform):
             with reply.reading():
                 entries = [(item, self._entry(item, text_field)) for item in items]
                 listed += filter(None, (describe(item, entry) for item, entry in entries))
-            # Judged by the page's last entry, because a pinned post may lead it.
-            if ordered and entries and entries[-1][1].at < post.listed_from(reply):
+            # Meta does not promise the order, so it is checked. A pinned post may lead the page.
+            times = [entry.at for _, entry in entries[1:] or entries]
+            if (
+                ordered
+                and times
+                and times == sorted(times, reverse=True)
+                and times[-1] < post.listed_from(reply)
+            ):
                 break
         listed.reverse()  # settles the order of those stamped in the same second
         return Listing(sorted(listed, key=lambda entry: entry.at), replies[0])
