@@ -1,11 +1,21 @@
 """Nothing that another copy of the installation has sent goes out again, and nothing else is taken for it."""
 
-import pytest
+import asyncio
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
 
+import pytest
+from aiohttp import web
+
+from pressrun import service
 from pressrun.actions import resuming, targets
+from pressrun.app import DATABASE_FILE
 from pressrun.core.time import HOUR, MINUTE
+from pressrun.engine.worker import Worker
 from pressrun.sandbox import Fault
 from tests.cli.conftest import cli  # noqa: F401
+from tests.world import both_databases
 
 SOON = "2027-03-01T10:00:00Z"
 LATER = "2027-03-09T10:00:00Z"
@@ -129,3 +139,100 @@ def test_the_command_line_asks_about_them(sent_early, cli, monkeypatch, options,
     assert "Early" in shown and "Unsent" in shown and "Resumed" in shown
     after.work("8d1h"), after.work("10m")
     assert len(network.posts) == sent
+
+
+@pytest.fixture
+def copy_folder(world, reopen, tmp_path):
+    def copy():
+        folder = tmp_path / "copy"
+        folder.mkdir()
+        with (
+            closing(sqlite3.connect(world.app.settings.data_dir / DATABASE_FILE)) as original,
+            closing(sqlite3.connect(folder / DATABASE_FILE)) as duplicate,
+        ):
+            original.backup(duplicate)
+        return reopen(replace(world.app.settings, data_dir=folder))
+
+    return copy
+
+
+def start(world):
+    """As `pressrun worker --once` does."""
+    asyncio.run(service.work_once(world.app))
+
+
+@pytest.fixture(autouse=True)
+def signals_are_left_alone(monkeypatch):
+    monkeypatch.setattr(service, "on_signal", lambda stop: None)
+
+
+@pytest.mark.parametrize("platform", ["mastodon", "linkedin", "facebook", "threads"])
+def test_a_copied_data_folder_does_not_resend_what_fell_due_since(world, copy_folder, platform):
+    network = world.connect(platform)
+    network.honours_keys = False
+    sent = world.post(platform, text="One", replies=["Two"], at=SOON)
+    world.post(platform, text="Unsent", at="2027-03-01T11:00:00Z")
+    copy = copy_folder()
+    world.work("1h")
+    for _ in range(3):
+        world.clock.advance(HOUR)
+        start(copy)
+
+    assert texts(network) == ["One", "Two", "Unsent"]
+    assert copy.target(sent)["url"] == network.posts[0].url
+
+
+@pytest.mark.parametrize("was_sent", [True, False])
+def test_nor_the_posts_that_follow_an_article(world, copy_folder, was_sent):
+    networks = [world.connect("ghost", "blog"), world.connect("facebook"), world.connect("slack")]
+    slot = world.article("blog", "facebook", "slack", at=SOON)
+    copy = copy_folder()
+    world.work("1h") if was_sent else world.clock.advance(HOUR)
+    start(copy)
+    if was_sent:
+        targets.confirm(copy.owner, copy.target(slot, "blog")["id"], networks[0].posts[0].url)
+        copy.work()
+
+    assert [len(network.posts) for network in networks] == [1, 1, 1]
+    assert copy.states(slot)["slack"] == ("failed" if was_sent else "published")
+
+
+def test_a_worker_that_wakes_from_a_snapshot_looks_first_too(world, copy_folder):
+    network = world.connect("facebook")
+    world.post("facebook", at=SOON)
+    copy = copy_folder()
+
+    async def run():
+        async with copy.app.http() as http:
+            worker = Worker(copy.app, http, alone=True)
+            await worker.run(once=True)
+            await asyncio.to_thread(world.work, "1h")
+            await worker.run(once=True)
+
+    asyncio.run(run())
+    assert texts(network) == ["Hello"]
+
+
+@both_databases
+def test_after_mere_downtime_every_post_goes_at_once(world):
+    networks = [world.connect(name) for name in ("mastodon", "discord", "facebook")]
+    refusing = world.connect("linkedin")
+    refusing.broken = lambda: web.json_response({}, status=403)
+    refusing.fail("look_up", Fault.ERROR)
+    world.post("mastodon", "discord", "facebook", "linkedin", at=SOON)
+    world.clock.advance(HOUR)
+    start(world)
+
+    assert [texts(network) for network in (*networks, refusing)] == [["Hello"]] * 4
+
+
+def test_after_mere_downtime_someone_elses_post_from_the_same_minute_stops_nothing(world, copy_folder):
+    network = world.connect("mastodon")
+    elsewhere = copy_folder()
+    world.post("mastodon", at=SOON)
+    world.clock.advance(HOUR + MINUTE)
+    elsewhere.post("mastodon", text="By hand")
+    elsewhere.work()
+    start(world)
+
+    assert texts(network) == ["By hand", "Hello"]

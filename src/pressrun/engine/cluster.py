@@ -26,7 +26,7 @@ logging.getLogger("pgqueuer").addFilter(
 @asynccontextmanager
 async def runner(app: App, http: Http) -> AsyncIterator[Worker]:
     """A worker that is woken when something may have become due. It also looks at every upkeep."""
-    worker = Worker(app, http, alone=False)
+    worker = Worker(app, http, alone=False, starting=True)
     listening = asyncio.create_task(_keep_listening(app.settings.database_url, worker))
     try:
         yield worker

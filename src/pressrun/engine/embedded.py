@@ -27,7 +27,8 @@ async def runner(app: App, http: Http) -> AsyncIterator[Worker]:
             "web process use `pressrun serve --no-worker`.",
             "WORKER_RUNNING",
         ) from None
-    worker, loop, before = Worker(app, http, alone=True), asyncio.get_running_loop(), app.database.after_due
+    worker = Worker(app, http, alone=True, starting=True)
+    loop, before = asyncio.get_running_loop(), app.database.after_due
     app.database.after_due = lambda: loop.call_soon_threadsafe(worker.wake)
     watching = asyncio.create_task(_watch(app, worker))
     try:

@@ -15,9 +15,10 @@ from typing import Any, TypeVar
 from pressrun.app import App
 from pressrun.core.errors import Unavailable
 from pressrun.core.time import SECOND
-from pressrun.engine import upkeep
+from pressrun.engine import downtime, upkeep
 from pressrun.engine.attempt import Attempt
 from pressrun.engine.claims import Claim
+from pressrun.engine.health import SILENT_AFTER
 from pressrun.engine.outcomes import Checkpoint, Outcome
 from pressrun.engine.turn import Report, Turn, Turns
 from pressrun.platforms.http import Http
@@ -32,8 +33,11 @@ _WHEN_UNAVAILABLE = 0.5
 
 
 class Worker:
-    def __init__(self, app: App, http: Http, *, alone: bool) -> None:
-        """`alone`: no other worker can exist, so a claim that is not this one's is a dead process's."""
+    def __init__(self, app: App, http: Http, *, alone: bool, starting: bool = False) -> None:
+        """`alone`: no other worker can exist, so a claim that is not this one's is a dead process's.
+
+        `starting`: its process has only just started, so posts may have fallen due while none ran.
+        """
         self.name = f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(2)}"
         self._app = app
         self._http = http
@@ -44,6 +48,7 @@ class Worker:
         self._woken = asyncio.Event()
         self._stopping = False
         self._upkeep_at = 0.0
+        self._seen_at = 0 if starting else app.clock.now()  # at the last upkeep
         self._in_hand: dict[int, Claim] = {}  # by target, until its outcome is committed
         self._tasks: set[asyncio.Task[None]] = set()
         self._hosts: Counter[str] = Counter()
@@ -64,7 +69,7 @@ class Worker:
         while not self._stopping or self._in_hand:
             self._woken.clear()
             try:
-                if monotonic() >= self._upkeep_at:
+                if monotonic() >= self._upkeep_at or self._was_away():
                     await self._upkeep()
                 turn = await self._take_turn()
             except Unavailable as error:
@@ -93,6 +98,10 @@ class Worker:
         await self._woken.wait()
         timer.cancel()
 
+    def _was_away(self) -> bool:
+        """Also true of a process that wakes from a snapshot, in which no time seems to have passed."""
+        return self._app.clock.now() - self._seen_at > SILENT_AFTER
+
     async def _upkeep(self) -> None:
         began, in_hand = monotonic(), set(self._in_hand)
         for claim in self._in_hand.values():
@@ -102,8 +111,10 @@ class Worker:
 
         def work() -> None:
             self._app.sync_clock()
-            upkeep.beat(self._app, self.name)
             upkeep.recover(self._app, in_hand, alone=self._alone)
+            if self._was_away():  # before the beat, which tells other workers that this has been seen to
+                downtime.doubt_what_fell_due(self._app, self.name, alone=self._alone)
+            upkeep.beat(self._app, self.name)
             upkeep.expire(self._app)
 
         try:
@@ -112,7 +123,7 @@ class Worker:
             raise
         except Exception:
             log.exception("Upkeep failed")
-        self._upkeep_at = began + UPKEEP_EVERY
+        self._upkeep_at, self._seen_at = began + UPKEEP_EVERY, self._app.clock.now()
 
     async def _take_turn(self) -> Turn:
         reports, self._reports = self._reports, []
