@@ -32,7 +32,10 @@ def test_a_channel_whose_credentials_cannot_be_decrypted_is_flagged_alone(world)
     assert (len(broken.posts), len(sound.posts)) == (0, 1)
     [notice] = world.notices("reconnect")
     assert "mastodon" in notice["message"] and "decrypted" in notice["message"]
-    assert world.states(slot) == {"mastodon": "scheduled", "slack": "published"}
+
+    world.reconnect("mastodon")
+    world.work()
+    assert world.slot(slot)["status"] == "published"
 
 
 def test_other_tokens_are_still_refreshed_beside_one_that_cannot_be_decrypted(world):

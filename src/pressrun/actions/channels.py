@@ -249,7 +249,8 @@ def _edited(caller: Caller, before: Channel, body: ChannelIn) -> tuple[Channel, 
         _refuse_taken(change, after)
         if after.rules.needs_zone:
             need_zone(caller.workspace(change).zone, "A rule with a time of day")
-    stored = tokens.credentials_of(caller.app, before)
+    # New credentials must be able to replace ones that cannot be decrypted.
+    stored = {} if body.credentials else tokens.credentials_of(caller.app, before)
     if not body.credentials:
         if stored and after.url != before.url:
             raise BadInput(

@@ -7,10 +7,10 @@ that went on running has sent those posts.
 from pressrun.app import App
 from pressrun.core.doubt import is_of_another_copy
 from pressrun.core.time import Instant
-from pressrun.engine.health import SILENT_AFTER
 from pressrun.engine.lifecycle import doubted
 from pressrun.store import overdue
 from pressrun.store.change import Change
+from pressrun.store.plans import SILENT_AFTER
 from pressrun.store.records import Channel, Target
 
 _BATCH = 1000

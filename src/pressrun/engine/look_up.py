@@ -113,7 +113,8 @@ class LookUp:
         possible = self._unowned([each for each in listing.posts if self._might_be_it(each, sought, listing)])
         rivals = self._rivals(listing, sought) if possible else []
         possible = self._unowned(possible)  # a target that was settled meanwhile is no longer a rival
-        contested, unexplained = [], []
+        contested: list[Listed] = []
+        unexplained: list[Listed] = []
         for listed in possible:
             claims = [
                 (rival.sought.likeness(listed), rival.interchangeable)

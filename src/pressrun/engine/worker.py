@@ -18,11 +18,11 @@ from pressrun.core.time import SECOND
 from pressrun.engine import downtime, upkeep
 from pressrun.engine.attempt import Attempt
 from pressrun.engine.claims import Claim
-from pressrun.engine.health import SILENT_AFTER
 from pressrun.engine.outcomes import Checkpoint, Outcome
 from pressrun.engine.turn import Report, Turn, Turns
 from pressrun.platforms.http import Http
 from pressrun.platforms.verdicts import Wait
+from pressrun.store.plans import SILENT_AFTER
 
 log = logging.getLogger(__name__)
 _T = TypeVar("_T")
