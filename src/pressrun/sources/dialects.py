@@ -15,7 +15,7 @@ _DASH = re.compile(
     | (?<=[\w.,!?)"”’*\0])(?P<dash>[ ]-{2,3}(?=\s)|---(?=[\w"“‘(*\[\0]|$)|--(?=[^\W_]))""",
     re.VERBOSE | re.MULTILINE,
 )
-_TIGHT_HEADING = re.compile(r"(?:\A|(?<=\n\n))(#{2,6}|#(?=[A-Z]\w* ))(?=[^\s#])")
+_TIGHT_HEADING = re.compile(r"(?:\A\n?|(?<=\n\n))(#{2,6}|#(?=[A-Z]\w* ))(?=[^\s#])")
 _MATHS = re.compile(rf"{HIDDEN}[{HIDDEN}\n]*")
 _ESCAPED_TEX = re.compile(r"\\\\\\\\|\\\\[{},;]|\\\*|\\_[{\\]|(?<![A-Za-z]{2})\\_|\\[A-Za-z]+\\_")
 _DOUBLED_MATHS = re.compile(
@@ -111,11 +111,15 @@ def _inline_double_dollars(body: Body) -> None:
         alone = before.rpartition("\n")[2].strip(" >") == "" and (found[0].endswith("\n") or not after)
         if alone or not written.startswith("$$"):
             return written
-        inline = f"\\({written[2:-2].strip()}\\)"
-        # Braces change nothing in TeX, and show that `\(2\)` is maths.
-        return inline if maths_at(inline, 0, len(inline)) else f"\\({{{inline[2:-2]}}}\\)"
+        return _inline_maths(written[2:-2])
 
     _each_formula(body, single)
+
+
+def _inline_maths(tex: str) -> str:
+    r"""Braces change nothing in TeX, and show that `\(2\)` is maths."""
+    inline = f"\\({tex.strip()}\\)"
+    return inline if maths_at(inline, 0, len(inline)) else f"\\({{{tex.strip()}}}\\)"
 
 
 def _escaped_maths(body: Body) -> None:
@@ -125,6 +129,8 @@ def _escaped_maths(body: Body) -> None:
 def _doubled_maths(found: Found) -> str | None:
     r"""People write `\\(x\\)` so that one backslash is left for the browser's script."""
     maths = _unescaped(found[0])
+    if maths.startswith("\\("):
+        return _inline_maths(maths[2:-2])
     return maths if maths_at(maths, 0, len(maths)) == maths else None
 
 

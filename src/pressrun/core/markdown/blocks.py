@@ -109,9 +109,8 @@ def _alerts(state: StateCore) -> None:
             title = ATTRIBUTES.sub("", found["title"]).strip()
             title = title[1:-1] if title[:1] + title[-1:] in ("[]", '""') else title
             text = Token("inline", "", 0, map=state.tokens[index].map, children=[])
-            text.content = title or found["kind"].capitalize()
-            bold = [Token("strong_open", "strong", 1), text, Token("strong_close", "strong", -1)]
-            result += [_tag("paragraph", "p", 1), *bold, _tag("paragraph", "p", -1)]
+            text.content = f"**{title.strip() or found['kind'].capitalize()}**"
+            result += [_tag("paragraph", "p", 1), text, _tag("paragraph", "p", -1)]
     state.tokens = result
 
 

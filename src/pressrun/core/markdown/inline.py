@@ -12,7 +12,7 @@ from markdown_it.rules_inline import StateInline, emphasis
 _DOLLARS = r"\$\$(?:[^$`\\]|\\.|\$(?!\$))++\$\$|(?<![0-9A-Za-z$])\$(?!\s)(?:[^$`\\]|\\.)++(?<!\s)\$(?![0-9])"
 _BRACKETS = r"\\\((?:[^`\\]|\\[^()])++\\\)|\\\[(?:[^`\\]|\\[^\[\]])++\\\]"
 _MATHS = re.compile(rf"{_DOLLARS}|\$`[^`]++`\$|{_BRACKETS}", re.DOTALL)
-_TEX = re.compile(r"\\[A-Za-z{]|(?<!\\)[_^]|^\{|^\s*[A-Za-z](?:\(| ?[-+=<>,] ?\w)")
+_TEX = re.compile(r"\\[A-Za-z{]|(?<!\\)[_^]|^\{|^\s*[A-Za-z](?:\(| ?[-+*/=<>,] ?\w)")
 _VARIABLE = re.compile(r"(?<![0-9A-Za-z])\\\( ?[A-Za-z] ?\\\)")
 _NOT_TEX = re.compile(r"\]\(|://|</[a-z]+>|\*\*\w")
 

@@ -29,7 +29,8 @@ _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+-]*):")
 _UPLOAD = re.compile("media:[0-9]{1,15}")
 _SOURCE = re.compile(r"""<source\b[^<>]*?\bsrc=["']?([^\s"'<>]+)""", re.IGNORECASE)
 _GIST = re.compile(r"((?:https?:)?//gist\.github\.com/[^?]+)\.js")
-_EMOJI = re.compile(r"(?<![0-9A-Za-z/]):([a-z0-9_+-]{1,40}):(?![0-9A-Za-z])")
+_EMOJI = re.compile(r":([a-z0-9_+-]{1,40}):")
+_EMOJI_ROW = re.compile(rf"(?<![0-9A-Za-z/:])(?:{_EMOJI.pattern})++(?![0-9A-Za-z:])")
 _HIDDEN = re.compile(r"display: *none", re.IGNORECASE)
 _AS_TEXT = "Replace it with Markdown, or put it in backticks if it is meant as text."
 _LEFT_OVER = re.compile(
@@ -98,7 +99,7 @@ class Survey:
         self.pieces.append(text)
         if self._nesting.is_inside("code", "pre", "kbd", "samp", "tt", "math"):
             return
-        text.html = _EMOJI.sub(_emoji, text.html)
+        text.html = _EMOJI_ROW.sub(lambda row: _EMOJI.sub(_emoji, row[0]), text.html)
         if found := _LEFT_OVER.search(shown := unescape(text.html)):
             line = text.line + shown.count("\n", 0, found.start())
             self.problems.append(Remark(line, f"{cited(found[0])} {_CAUSES[found.lastgroup or '']}"))
