@@ -50,7 +50,7 @@ def test_from_the_first_run_to_a_published_article(world, page):
         page.get_by_label(label).set_input_files(
             {"name": "cup.png", "mimeType": "image/png", "buffer": picture()}
         )
-        expect(page.locator("#composer")).not_to_have_attribute("aria-busy", "true")
+        expect(page.locator(".file[aria-busy]")).to_have_count(0)
     page.get_by_label("Alt text").fill("A cup")
     for name in ("mastodon", "x"):
         page.locator(f"[name=channel][value={name}]").check()

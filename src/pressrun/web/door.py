@@ -17,6 +17,7 @@ from pressrun.app import App
 from pressrun.core import errors
 from pressrun.core.errors import Forbidden, NotFound, Problem, TooLarge, Unauthenticated, Unavailable
 from pressrun.core.threads import in_thread, work_of
+from pressrun.web import filters, labels
 from pressrun.web.routes import SLOT, WORKSPACE, Route
 from pressrun.web.visit import Visit
 
@@ -124,11 +125,13 @@ def _handle(visit: Visit, route: Route) -> Response:
     except (Forbidden, NotFound):
         raise
     except Problem as problem:
+        if route.method == "GET" and problem.code == "UNKNOWN_CHANNEL" and visit.query("channel"):
+            return filters.complete_channel(visit)
         # A form stays open to keep what was typed. A lone button has nothing to keep, and its page is stale.
         if route.method == "GET" or (visit.scripted and "lone_button" not in visit.form):
             raise
         if route.page is None or "lone_button" in visit.form:
-            return visit.back(problem.message, tone="bad")
+            return visit.back(visit.explain(problem), tone="bad")
         visit.problem = problem
         response = route.page(visit, **given)
         response.status_code = _status(problem)
@@ -144,7 +147,9 @@ def _status(problem: Problem) -> int:
 
 def _refuse(visit: Visit, problem: Problem) -> Response:
     if visit.scripted:
-        return JSONResponse({"error": {"code": problem.code, "message": problem.message}}, _status(problem))
+        field = labels.field_of(problem.message, visit.form.keys())
+        error = {"code": problem.code, "message": visit.explain(problem), "field": field or ""}
+        return JSONResponse({"error": error}, _status(problem))
     if isinstance(problem, Unauthenticated) and visit.request.method != "POST":
         return visit.redirect(
             "/signin" if visit.here == "/" else f"/signin?{urlencode({'next': visit.here})}"

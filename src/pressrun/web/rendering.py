@@ -13,7 +13,7 @@ from markupsafe import Markup
 from pressrun import platforms
 from pressrun.actions.finding import COUNTED
 from pressrun.core.errors import TooLarge
-from pressrun.web import words
+from pressrun.web import labels, words
 
 STATIC = Path(__file__).parent / "static"
 
@@ -95,6 +95,7 @@ TEMPLATES.filters.update(
     article_html=article_html,
     at_least=at_least,
     counted=words.counted,
+    labelled=labels.labelled,
     sentence=words.sentence,
     thousands="{:,}".format,
 )

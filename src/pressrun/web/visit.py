@@ -19,6 +19,7 @@ from pressrun.app import App
 from pressrun.core.errors import BadInput, Conflict, NotFound, Problem, Unauthenticated
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import MINUTE
+from pressrun.web import labels
 from pressrun.web.browser import Browser
 from pressrun.web.rendering import TEMPLATES, version_of
 from pressrun.web.times import Times
@@ -127,6 +128,10 @@ class Visit:
         if self.problem and name in self.form:
             return self.text(name)
         return "" if stored is None else stored
+
+    def explain(self, problem: Problem) -> str:
+        """Why the form was refused, with its fields named by their labels."""
+        return labels.labelled(problem.message, self.form.keys())
 
     def show_refused(self, problem: Problem, values: dict[str, str]) -> None:
         """Have the page show its form with these values, as one that was refused."""

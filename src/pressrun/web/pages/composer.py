@@ -10,6 +10,7 @@ from pressrun.actions.views import SlotView
 from pressrun.core.errors import BadInput, Conflict
 from pressrun.web import slot_form
 from pressrun.web.routes import SLOT, WORKSPACE, Routes
+from pressrun.web.times import parse_day
 from pressrun.web.visit import Visit
 
 routes = Routes()
@@ -49,6 +50,7 @@ def _composer(visit: Visit, slot: Glance | None) -> Response:
         lists=lists,
         edited=slot and slot_form.edited(slot),
         published=live,
+        offered_at=visit.query("date") and visit.times.first_offer(parse_day(visit.query("date"))),
         key=secrets.token_urlsafe(16),
     )
 

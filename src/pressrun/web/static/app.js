@@ -35,7 +35,7 @@ async function request(address, body, send = fetch) {
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
   const message = error?.message ?? `The server answered ${response.status}. Try again.`;
-  throw Object.assign(new Error(message), { code: error?.code });
+  throw Object.assign(new Error(message), { code: error?.code, field: error?.field });
 }
 
 // Messages mark a command with backticks.
@@ -88,8 +88,18 @@ function refuse(form, error) {
   if (!notice) return toast(error.message);
   tell(notice, error.message);
   if (error.code === "EDIT_CONFLICT") form.querySelector("[data-conflict]")?.removeAttribute("hidden");
+  for (const field of form.elements) {
+    field.ariaInvalid = field.name && field.name === error.field ? "true" : null;
+    if (field.ariaInvalid) unfold(field);
+  }
   notice.scrollIntoView({ block: "center" });
 }
+
+// A field that is folded away could not show what is wrong with it.
+function unfold(field) {
+  field.closest("details")?.setAttribute("open", "");
+}
+document.addEventListener("invalid", (event) => unfold(event.target), true);
 
 // Every form is sent from here, so the browser's history never holds a POST, and a refused form stays as it
 // is, with all that was typed. It takes no second click while it waits.

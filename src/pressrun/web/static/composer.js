@@ -4,9 +4,13 @@
 const form = document.getElementById("composer");
 const field = (name) => form.elements.namedItem(name);
 const primary = form.querySelector("[data-primary]");
+const waiting = form.querySelector("[data-waiting]");
 const usualWords = primary.textContent;
 let unsaved = false;
 let latest = 0;
+let uploading = 0;
+let uploadFailures = [];
+let pressedMeanwhile = null; // the button that saves once the uploads are done
 
 async function preview() {
   const mine = ++latest;
@@ -24,6 +28,8 @@ const previewSoon = debounced(250, preview);
 
 function changed() {
   unsaved = true;
+  // The browser would refuse the form over a half-typed date, even while that field is hidden.
+  field("at").disabled = field("when").value !== "at";
   if (field("review")?.checked) primary.textContent = "Send for review";
   else if (usualWords !== "Send for review" && field("when").value === "now")
     primary.textContent = "Publish now";
@@ -48,19 +54,35 @@ async function upload(file, kind) {
 }
 
 on("change", "[data-upload]", async (input) => {
-  const refusal = form.querySelector("[data-refusal]");
-  // Saving waits for the upload, or the post would go without it.
-  form.ariaBusy = input.parentElement.ariaBusy = "true";
-  try {
-    for (const file of input.files) await upload(file, input.dataset.upload);
-    tell(refusal, "");
-  } catch (error) {
-    tell(refusal, error.message);
-  }
+  const files = [...input.files];
   input.value = "";
+  if (uploading++ === 0) uploadFailures = [];
+  input.parentElement.ariaBusy = "true";
+  for (const file of files) {
+    await upload(file, input.dataset.upload).catch(({ message }) =>
+      uploadFailures.push(message.includes(file.name) ? message : `${file.name}: ${message}`),
+    );
+  }
   input.parentElement.ariaBusy = null;
-  form.ariaBusy = form.querySelector(".file[aria-busy]") ? "true" : null;
   changed();
+  if (--uploading === 0) finishUploads();
+});
+
+function finishUploads() {
+  const button = pressedMeanwhile;
+  pressedMeanwhile = null;
+  waiting.hidden = true;
+  if (button && uploadFailures.length) uploadFailures.push("Nothing was saved.");
+  tell(form.querySelector("[data-refusal]"), uploadFailures.join(" "));
+  if (button && !uploadFailures.length) form.requestSubmit(button);
+}
+
+// Saving waits for the uploads, or the post would go without them.
+form.addEventListener("submit", (event) => {
+  if (!uploading) return;
+  event.preventDefault();
+  pressedMeanwhile = event.submitter ?? primary;
+  waiting.hidden = false;
 });
 
 on("click", "[data-add-reply]", () => {

@@ -1,0 +1,113 @@
+"""Messages name a field as the API does. Pages show the label that it has on the screen instead."""
+
+import re
+from collections.abc import Collection
+from functools import cache
+
+from pressrun import platforms
+from pressrun.web import words
+
+_LABELS = {
+    # The composer.
+    "article": "Article",
+    "title": "Title",
+    "body": "Body",
+    "image": "Cover image",
+    "meta_title": "Meta title",
+    "meta_description": "Meta description",
+    "canonical_url": "Canonical URL",
+    "replies": "Thread",
+    "alt": "Alt text",
+    "targets": "Channels",
+    "channels": "Channels",
+    "channel": "Channel",
+    "scheduled_at": "Date and time",
+    "expires_at": "Too late after",
+    # A channel.
+    "url": "Address",
+    "credentials": "Credentials",
+    "options": "Options",
+    "mode": "Who posts",
+    "template": "Template for articles",
+    "utm": "Added to the article’s link",
+    "release": "After the article is live",
+    "weekly_cap": "Most posts in a week",
+    "min_gap": "Least time between posts",
+    "quiet_hours": "Quiet hours",
+    "posting_times": "Posting times",
+    "retry": "Retry after",
+    "max_late": "Give up when this late",
+    "timeout": "Wait for a reply",
+    "settle": "Believe “not found” after",
+    # A workspace.
+    "timezone": "Time zone",
+    "review_required": "Review everything before it goes out",
+    "default_channels": "Default channels",
+    "all_workspaces": "For every workspace",
+    "amount": "Credits to grant",
+    # The autopilot.
+    "per_week": "Most articles in a week",
+    "model_url": "Model’s address",
+    "model_key": "Model’s key",
+    "google_key": "Service account’s JSON key",
+    "site": "Property",
+    "search_console_url": "Search Console’s address",
+    "min_impressions": "Least impressions for a topic",
+    "names": "Your site’s own names",
+}
+# These hold several of a form's fields, so no field has their name.
+_GROUPS = ("article", "targets", "channels", "replies", "media", "credentials", "options")
+
+_NAMES = re.compile(
+    r"""
+      (?P<quoted> “[^”]{0,300}” | `[^`]{0,300}` | "[^"]{0,300}" | (?<!\w)'[^']{0,300}' )
+    | (?: ^ | (?<=;[ ]) ) (?P<place> [a-z_]+ (?:\.\w+)* ) (?=:[ ])
+    | (?<![^\s(]) (?P<name> [a-z]+ (?:_[a-z]+)+ ) (?=[.,;:)]?(?:\s|$))
+    | \b (?P<target> (?P<none>no[ ])? target[ ][0-9]+ | a[ ]target(?=[ ]that[ ]is) )
+    """,
+    re.VERBOSE,
+)
+
+
+@cache
+def _labels() -> dict[str, str]:
+    adapters = map(platforms.get, platforms.NAMES)
+    of_platforms = {
+        field.name: field.label for each in adapters for field in (*each.credentials, *each.options)
+    }
+    states = {name: said for name, (said, _) in (words.STATES | words.STATUSES).items() if "_" in name}
+    return of_platforms | {"access_token": "Access token", "app_password": "App password"} | states | _LABELS
+
+
+def _last_name(place: str) -> str:
+    """`targets.0.text` gives `text`."""
+    return [part for part in place.split(".") if not part.isdecimal()][-1]
+
+
+def field_of(message: str, fields: Collection[str]) -> str | None:
+    """Which of a form's fields a message starts by naming."""
+    found = _NAMES.match(message)
+    name = found and found["place"] and _last_name(found["place"])
+    return next((field for field in fields if field.rpartition(":")[2] == name), None)
+
+
+def labelled(message: str, fields: Collection[str] = ()) -> str:
+    """The message in the screen's words. What it quotes is a person's own text, and stays.
+
+    A plain word before a colon may be a channel's name, so it counts only if it is among the form's `fields`.
+    """
+    # A platform's own field goes before any other of its name: a token's `expires_at` is not a slot's.
+    labels = _labels() | ({"expires_at": "Token's end"} if "credential:expires_at" in fields else {})
+
+    def replace(found: re.Match[str]) -> str:
+        if place := found["place"]:
+            if not place.isalpha() or place in _GROUPS or place in fields:
+                name = _last_name(place)
+                return labels.get(name) or (name.capitalize() if name.isalpha() else place)
+        elif found["name"] in labels:
+            return f"“{labels[found['name']]}”"
+        elif found["target"]:
+            return "no such post" if found["none"] else "a post"
+        return found[0]
+
+    return _NAMES.sub(replace, message)
