@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from pressrun.actions import targets as target_actions
 from pressrun.actions.caller import Caller
 from pressrun.actions.finding import COUNTED
+from pressrun.actions.polling import FAILURES_BEFORE_NOTICE
 from pressrun.actions.views import TargetView, iso, target_views
 from pressrun.app import App
 from pressrun.core.errors import Code
@@ -20,6 +21,7 @@ from pressrun.store.bulk import among
 from pressrun.store.change import Change
 from pressrun.store.records import Slot
 from pressrun.store.schema.publishing import AT_REST, channels, slots, targets, workspaces
+from pressrun.store.schema.sources import feeds, held_entries
 
 SHOWN = 5
 
@@ -57,6 +59,12 @@ class Flagged(TypedDict):
     why: str
 
 
+class FeedProblem(TypedDict):
+    feed_id: int
+    title: str  # of the feed, or of its entry
+    why: str
+
+
 class Needs(TypedDict):
     worker: str | None  # why due posts are not going out
     review: Some[Waiting]
@@ -65,6 +73,8 @@ class Needs(TypedDict):
     uncertain: Some[TargetView]
     failed: Some[TargetView]
     reconnect: Some[Flagged]
+    failing_feeds: Some[FeedProblem]
+    held_entries: Some[FeedProblem]
     low_credit: Some[int]  # how many are left
     paused: Some[None]
 
@@ -129,6 +139,11 @@ def needs(app: App, callers: Collection[Caller]) -> Needs:
             views = [target_views(acting[space], change, [id])[0] for id, space in rows[:SHOWN]]
             return some([row.workspace_id for row in rows], views)
 
+        def of_feeds(query: Select[int, int, str, str]) -> Some[FeedProblem]:
+            rows = _first(change, query)
+            shown = [FeedProblem(feed_id=id, title=title, why=why) for _, id, title, why in rows[:SHOWN]]
+            return some([row.workspace_id for row in rows], shown)
+
         review = _first(change, _in_review(approving))
         rejected = _first(change, _rejected(acting, {caller.name for caller in callers}))
         flagged = _first(change, _flagged(acting))
@@ -151,6 +166,8 @@ def needs(app: App, callers: Collection[Caller]) -> Needs:
                     for row in flagged
                 ],
             ),
+            "failing_feeds": of_feeds(_failing_feeds(approving)),
+            "held_entries": of_feeds(_held_entries(approving)),
             "low_credit": some([row.id for row in low], [row.balance - row.held for row in low]),
             "paused": some(paused, [None] * len(paused)),
         }
@@ -160,6 +177,17 @@ def _flagged(ids: Collection[int]) -> Select[int, int, str, str, str]:
     columns = channels.c
     query = select(columns.id, columns.workspace_id, columns.name, columns.platform, columns.flagged)
     return query.where(among(columns.workspace_id, ids), columns.flagged.is_not(None), ~columns.removed)
+
+
+def _failing_feeds(ids: Collection[int]) -> Select[int, int, str, str]:
+    query = select(feeds.c.workspace_id, feeds.c.id, feeds.c.title, feeds.c.error)
+    return query.where(among(feeds.c.workspace_id, ids), feeds.c.failures >= FAILURES_BEFORE_NOTICE)
+
+
+def _held_entries(ids: Collection[int]) -> Select[int, int, str, str]:
+    columns = held_entries.c
+    query = select(columns.workspace_id, columns.feed_id, columns.title, columns.why)
+    return query.where(among(columns.workspace_id, ids)).order_by(columns.workspace_id, columns.id)
 
 
 def _waiting(change: Change, id: int) -> Waiting:
