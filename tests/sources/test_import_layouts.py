@@ -321,3 +321,14 @@ def test_a_count_of_replies_is_not_posted_as_a_reply(world):
 def test_hootsuites_times_may_have_lost_their_date_format(world):
     run(world, as_csv(["46448.41667", "One"]))
     assert timed(world) == [FIRST]
+
+
+def test_a_network_that_the_workspace_lacks_is_named_and_the_row_goes_to_its_others(world):
+    view = imports.run(world.owner, as_csv([*OWN, "Mastodon", "TikTok"], [*ONE, "true", "true"]))
+    assert view["notes"] == ["Not for TikTok, where this workspace has no channel: row 2."]
+    assert channels_of(saved(world)[0]) == ["mastodon"]
+
+
+def test_a_link_that_lost_its_address_is_an_error(world):
+    data = as_csv([*OWN, "Link"], [*ONE, "Read more"])
+    assert errors(run(world, data)) == ["Row 2: Link: 'Read more' is not a web address."]

@@ -37,7 +37,7 @@ class Addressing:
 
     def of(self, row: Row) -> Addressed:
         values, names = row.values, self._names(row)
-        named = [channel for name in names for channel in self._named(row, name)]
+        named = self._channels_named(row, names)
         chosen = dict.fromkeys(named if names or "id" in values else self._defaults)
         blogs = [channel for channel in chosen if channel.adapter.is_blog]
         blog = self._directory[values["blog"]] if "blog" in values else None
@@ -65,20 +65,23 @@ class Addressing:
         if len(found) > 1:
             names = ", ".join(sorted(channel.name for channel in found)[:10])
             raise BadInput(f"{name}: there are several channels there ({names}). Choose one for the import.")
-        if found:
-            return found
-        if self._stand_ins:
-            names = ", ".join(channel.name for channel in self._stand_ins[:10])
-            self._notes.add(f"For {names}, since no channel here is on {name}", row)
+        return found
+
+    def _channels_named(self, row: Row, names: list[str]) -> list[Channel]:
+        """A network that the workspace lacks, as it may TikTok, does not keep a row from its other ones."""
+        found = {name: self._named(row, name) for name in names}
+        named = [channel for channels in found.values() for channel in channels]
+        if not (lacking := ", ".join(name for name, channels in found.items() if not channels)):
+            return named
+        if not named and self._stand_ins:
+            stand_ins = ", ".join(channel.name for channel in self._stand_ins[:10])
+            self._notes.add(f"For {stand_ins}, since no channel here is on {lacking}", row)
             return self._stand_ins
-        if row.is_draft:
-            self._notes.add(f"Drafts without {name}, since no channel here is on it", row)
-            return []
-        raise BadInput(
-            f"No channel here is on {name}. Add one, choose a channel on another network for the import, "
-            f"or take {name} out of the row.",
-            "UNKNOWN_CHANNEL",
-        )
+        if not (named or row.is_draft):
+            advice = "Add one, choose a channel on another network for the import, or remove the row."
+            raise BadInput(f"No channel here is on {lacking}. {advice}", "UNKNOWN_CHANNEL")
+        self._notes.add(f"Not for {lacking}, where this workspace has no channel", row)
+        return named
 
     def _channels_on(self, platform: str) -> list[Channel]:
         if not self._on_platform:
