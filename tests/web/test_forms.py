@@ -9,6 +9,7 @@ from pressrun.actions import autopilot, channels, feeds, workspaces
 from pressrun.actions.people import members
 from pressrun.core.inputs import ChannelIn
 from pressrun.web import door
+from pressrun.web.labels import labelled
 from pressrun.web.routes import WORKSPACE, Routes
 from tests.web.furnished import filled, furnish, pages_of, routes_of
 
@@ -107,3 +108,39 @@ def test_a_secret_waits_for_its_own_page_and_its_own_user(world, owner, people):
     assert "Send this link" not in owner.open("/w/1/settings/members")
     assert "Copy the key" in owner.open("/w/1/settings/keys")
     assert "Copy the key" not in owner.open("/w/1/settings/keys")
+
+
+def test_a_message_calls_each_field_what_its_form_calls_it(world, site, owner):
+    furnish(world)
+    html = "".join(owner.open(path).html for path in pages_of(site))
+    fields = set(re.findall(r'<label for="([a-z]+_[a-z_]+)">([^<]+)</label>', html))
+    assert len(fields) > 15
+    assert {(name, labelled(f"Give {name}.")) for name, _ in fields} == {
+        (name, f"Give “{label}”.") for name, label in fields
+    }
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("article.title: too long; targets.0.text: too long.", "Title: too long; Text: too long."),
+        ("credentials: admin_api_key is missing.", "Credentials: “Admin API key” is missing."),
+        ("Rescheduled target 19", "Rescheduled a post"),
+        ("There is no target 19.", "There is no such post."),
+        (
+            "Cannot retry a target that is waiting_on_parent.",
+            "Cannot retry a post that is “Waiting for the article”.",
+        ),
+        # A person's own words stay: a title, a channel's name, an address.
+        ("“On target 5 and min_gap” failed.", None),
+        ("site: the text is too long.", None),
+        ("See https://a.example/?model_url=1 or my_channel.", None),
+    ],
+)
+def test_a_message_is_put_in_the_screens_words(message, shown):
+    assert labelled(message) == (shown or message)
+
+
+def test_the_log_names_a_setting_by_its_label(world, owner):
+    owner.press("/w/1/settings", "Save", review_required="on")
+    assert "“Review everything before it goes out” is on" in owner.open("/w/1/activity")

@@ -121,6 +121,7 @@ def _apply(change: Change, workspace: Workspace, body: WorkspaceIn) -> Workspace
         change.edit(workspace, **changed)
         if "timezone" in changed:
             planner.zone_changed(change, workspace)
-        said = ", ".join(f"{name} is {getattr(body, name)}" for name in changed)
+        shown = changed | {"default_channels": " and ".join(body.default_channels or ["none"])}
+        said = ", ".join(f"{name} is {shown[name]}" for name in changed)
         change.journal.edited(workspace.id, None, f"Workspace: {said}")
     return _view(change, workspace)

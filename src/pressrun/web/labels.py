@@ -64,6 +64,7 @@ _NAMES = re.compile(
     | (?: ^ | (?<=;[ ]) ) (?P<place> [a-z_]+ (?:\.\w+)* ) (?=:[ ])
     | (?<![^\s(]) (?P<name> [a-z]+ (?:_[a-z]+)+ ) (?=[.,;:)]?(?:\s|$))
     | \b (?P<target> (?P<none>no[ ])? target[ ][0-9]+ | a[ ]target(?=[ ]that[ ]is) )
+    | (?<=[ ]is[ ]) (?P<switch> True | False ) \b
     """,
     re.VERBOSE,
 )
@@ -108,6 +109,8 @@ def labelled(message: str, fields: Collection[str] = ()) -> str:
             return f"“{labels[found['name']]}”"
         elif found["target"]:
             return "no such post" if found["none"] else "a post"
+        elif found["switch"]:
+            return "on" if found["switch"] == "True" else "off"
         return found[0]
 
     return _NAMES.sub(replace, message)
