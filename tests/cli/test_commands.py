@@ -10,6 +10,7 @@ from pressrun.cli import main
 from pressrun.core.errors import Unauthenticated
 from pressrun.engine import upkeep
 from pressrun.sandbox import Fault
+from tests.sources.sites import Site
 
 
 def every_command(group=main, path=()):
@@ -244,7 +245,9 @@ def test_a_dry_run_of_a_post_counts_and_saves_nothing(cli, world):
 def test_manual_posts_show_their_composer_and_are_marked_done_or_skipped(cli, world):
     world.manual("x")
     world.manual("linkedin")
-    shown = cli("slot add --link https://example.com/a --title 'Q&A' --to x,linkedin --at now").stdout
+    cli(f"slot add --link {Site(world.sandbox).url} --title 'Q&A' --to x,linkedin --at now")
+    world.work()
+    shown = cli("slot show 1").stdout
     assert "https://x.com/intent/tweet?text=Q%26A" in shown
     assert "pressrun target confirm 1" in shown
     assert "url" in cli("target confirm 1 --url javascript:1", code=2).stderr

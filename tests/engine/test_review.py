@@ -5,6 +5,7 @@ import pytest
 from pressrun.actions import channels, previews, slots, targets
 from pressrun.core.errors import Conflict, Forbidden, IllegalMove, NotFound
 from pressrun.core.inputs import ChannelIn, SlotIn, parse
+from tests.sources.sites import Site
 from tests.world import both_databases
 
 pytestmark = both_databases
@@ -152,7 +153,7 @@ def test_a_deleted_slot_is_gone_and_its_log_stays(world):
 
 
 def test_a_live_article_can_be_shared_by_its_address_alone(world):
-    network = world.connect("mastodon")
-    slot = world.post("mastodon", text="Read {url}", article={"url": "https://blog.example/a"})
+    network, url = world.connect("mastodon"), f"{Site(world.sandbox).url}/a"
+    slot = world.post("mastodon", text="Read {url}", article={"url": url})
     world.work()
-    assert (slot["title"], network.posts[0].text) == ("https://blog.example/a", "Read https://blog.example/a")
+    assert (slot["title"], network.posts[0].text) == (url, f"Read {url}")

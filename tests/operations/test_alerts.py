@@ -23,6 +23,7 @@ from pressrun.core.time import Clock, parse_duration
 from pressrun.engine.alerts import RETRIES, deliver
 from pressrun.store.schema.alerts import destinations
 from tests.servers.fixtures import free_port
+from tests.sources.sites import Site
 from tests.world import both_databases
 
 
@@ -109,11 +110,10 @@ def test_a_storm_that_never_calms_is_told_every_half_hour(world, receiver):
 def test_a_reminder_waits_for_its_time(world, receiver):
     add(world.owner, receiver)
     world.manual("reddit", options={"subreddit": "coffee"}, release="+2h")
-    world.post("reddit", text=None, article={"url": "https://blog.example/a", "title": "Cold brew"})
-    world.work()
-    tick(world, "119m")
+    world.post("reddit", text=None, article={"url": Site(world.sandbox).url, "title": "Cold brew"})
+    world.work("119m"), tick(world)
     assert not receiver.seen
-    tick(world, "1m")
+    world.work("1m"), tick(world)
     assert [event["type"] for event in receiver.events()] == ["notice.manual"]
 
 

@@ -10,6 +10,7 @@ from pressrun.actions import channels, credits, slots, workspaces
 from pressrun.actions.caller import as_owner
 from pressrun.core.inputs import ChannelIn
 from pressrun.core.time import MINUTE
+from tests.sources.sites import Site
 from tests.web.furnished import failed_post
 
 
@@ -120,7 +121,7 @@ def test_rules_are_saved_and_the_caps_use_is_shown(world, owner):
     saved = channels.get(world.owner, "reddit")
     assert (saved["posting_times"], saved["utm"]) == (["weekdays 09:00", "sat 11:30"], {"utm_source": "a b"})
     assert (saved["retry"], saved["options"]) == ([], {"subreddit": "r/coffee"})
-    world.post("reddit", text=None, article={"url": "https://blog.example/a", "title": "A"})
+    world.post("reddit", text=None, article={"url": Site(world.sandbox).url, "title": "A"})
     world.work("1d")
     assert "1 of 3 this week" in owner.open("/w/1/channels")
 

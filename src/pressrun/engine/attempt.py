@@ -10,8 +10,8 @@ from pressrun.app import App
 from pressrun.core.doubt import Doubt, is_of_another_copy
 from pressrun.core.errors import Code, Unavailable
 from pressrun.core.time import SECOND, Mark
-from pressrun.engine import posts, tokens
-from pressrun.engine.claims import Claim, needs_link_check
+from pressrun.engine import link_check, posts, tokens
+from pressrun.engine.claims import Claim
 from pressrun.engine.look_up import LookUp
 from pressrun.engine.outcomes import SEND_WITHIN, Absent, Checkpoint, ClaimLost, Outcome
 from pressrun.engine.redact import redact, redact_reply
@@ -82,8 +82,8 @@ class Attempt:
             await self._refresh_ahead()
         if claim.target.doubt and (found := await self._look_first()):
             return found
-        if needs_link_check(claim, self._app.clock.now()):
-            await self._check_link()
+        self._step = "guards"
+        link_check.refuse_if_gone(claim.slot, claim.target)
         self._step = "media"
         post = await posts.whole(self._app, self._connection.http, claim.slot, claim.target, claim.channel)
         await self._prepare(post)
@@ -156,21 +156,7 @@ class Attempt:
                 return []
             raise
 
-    # The link, the preparation and the call.
-
-    async def _check_link(self) -> None:
-        self._step = "guards"
-        url, timeout = self._claim.slot.url or "", min(self._connection.timeout, 10 * SECOND)
-        try:
-            reply = await self._connection.http.fetch(
-                url,
-                timeout=timeout,
-                trusted=await asyncio.to_thread(self._app.trusted_origins, self._claim.slot.workspace_id),
-            )
-        except Setback:
-            return
-        if reply.status in (404, 410):
-            raise Rejected(Code.ARTICLE_GONE, f"The article at {url} answers {reply.status}")
+    # The preparation and the call.
 
     async def _prepare(self, post: Post) -> None:
         adapter = self._claim.channel.adapter

@@ -11,9 +11,9 @@ from sqlalchemy import Connection, bindparam, case, func, null, or_, select, tex
 from pressrun.app import App
 from pressrun.core.errors import Code, Undecryptable
 from pressrun.core.jsontypes import Json
-from pressrun.core.time import MINUTE, SECOND, Instant
+from pressrun.core.time import SECOND, Instant
 from pressrun.core.wallclock import show
-from pressrun.engine import credits, planner, posts, preflight, texts, tokens
+from pressrun.engine import credits, link_check, planner, posts, preflight, texts, tokens
 from pressrun.engine.lifecycle import Lifecycle
 from pressrun.platforms.post import Post
 from pressrun.store import bulk
@@ -201,8 +201,11 @@ class Claimer:
                 failed[id] = error.message
         return failed
 
-    def claim(self, change: Change, channel_ids: Sequence[int]) -> tuple[list[Claim], bool]:
-        """Claim each channel's first due target; their workspaces are locked. Also: did any give none?"""
+    def claim(self, change: Change, channel_ids: Sequence[int]) -> tuple[list[Claim], list[Slot]]:
+        """Claim each channel's first due target; their workspaces are locked.
+
+        Also returns the slots whose addresses have to be checked before their posts can be claimed.
+        """
         heads, asleep, versions = {}, [], []
         for id, version, head, due, held in _HEADS(change.connection, ids=channel_ids):
             ready_at = _ready_at(due, held)
@@ -219,7 +222,7 @@ class Claimer:
         due_now = _one_suspect_at_most(change, list(change.load(Target, heads.values()).values()))
         slots = change.load(Slot, [target.slot_id for target in due_now])
         free_at = planner.at_send(change, {t: self._channels[t.channel_id][0] for t in due_now})
-        claims = []
+        claims, unchecked = [], list[Slot]()
         for target in due_now:
             if target.slot_id not in slots:
                 life.orphan(target, "its slot no longer exists")
@@ -230,10 +233,12 @@ class Claimer:
                 claims.append(claim)
             elif target in free_at:
                 asleep.append((target.channel_id, free_at[target]))
+            elif link_check.needs_answer(claim.slot, target, change.now):
+                asleep.append((target.channel_id, link_check.ask(change, claim.slot, unchecked)))
             elif self._passes(life, claim) and self._take(life, claim, token):
                 claims.append(claim)
         bulk.update(change.connection, channels, ("id",), ("wake_at",), asleep)
-        return claims, len(claims) < len(channel_ids)
+        return claims, unchecked
 
     def _passes(self, life: Lifecycle, claim: Claim) -> bool:
         change, target, channel = life.change, claim.target, claim.channel
@@ -241,6 +246,8 @@ class Claimer:
             life.orphan(target, f"its channel {channel.name} was removed")
         elif target.deadline is not None and change.now > target.deadline:
             _miss_all(life, channel)
+        elif link_check.holds_back(life, claim.slot, target):
+            pass
         elif channel.rules.manual:
             life.hand_over(target)
         elif found := preflight.text_problems(
@@ -269,13 +276,6 @@ class Claimer:
         return True
 
 
-def needs_link_check(claim: Claim, now: Instant) -> bool:
-    slot, target = claim.slot, claim.target
-    if not slot.url or target.parent or target.parts:
-        return False
-    return now - (slot.live_at or slot.created_at) > 10 * MINUTE
-
-
 def _plain_post(claim: Claim, now: Instant) -> Post | None:
     """The post, if nothing has to happen before its call. Most are so, and save a transaction."""
     target, slot, channel = claim.target, claim.slot, claim.channel
@@ -284,7 +284,6 @@ def _plain_post(claim: Claim, now: Instant) -> Post | None:
         or target.parent
         or texts.media_of(slot, target, channel)
         or (slot.article and slot.article.get("image") and channel.adapter.media.card)
-        or needs_link_check(claim, now)
         or tokens.is_expiring(channel, claim.credentials, now)
     ):
         return None

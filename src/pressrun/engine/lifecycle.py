@@ -197,6 +197,8 @@ class Lifecycle:
                 and target.error_code in (Code.PUBLISH_INTERRUPTED, Code.REMOTE_CHANGED)
             ):
                 self.change.edit(target, doubt=target.doubt | {"waived": True})
+            if target.error_code == Code.ARTICLE_GONE and (check := slots[target.slot_id].link_check):
+                self.change.edit(slots[target.slot_id], link_check=check | {"at": 0})  # it may be back
             self.change.journal.log("retry", target, why)
             self.withdraw(target, why)
         self.change.load_families(slots)

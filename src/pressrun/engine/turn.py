@@ -17,7 +17,7 @@ from pressrun.engine.lifecycle import Lifecycle
 from pressrun.engine.outcomes import Checkpoint, ClaimLost, Outcome
 from pressrun.platforms.verdicts import Wait
 from pressrun.store.change import Change
-from pressrun.store.records import Target, Workspace
+from pressrun.store.records import Slot, Target, Workspace
 from pressrun.store.schema.publishing import channels
 
 log = logging.getLogger(__name__)
@@ -31,6 +31,7 @@ class Turn:
     # For each report that was dealt with: None, or what to raise in its attempt.
     answers: dict[Report, Exception | None] = field(default_factory=dict)
     claims: list[Claim] = field(default_factory=list)
+    unchecked: list[Slot] = field(default_factory=list)  # their addresses have to be fetched
     more: bool = False  # more is due already
     contended: bool = False  # another process holds a workspace that has work
     next_wake: Instant | None = None
@@ -69,9 +70,9 @@ class Turns:
             if chosen:
                 locked = change.lock({channel.workspace_id for channel in chosen}, wait=False)
                 ids = [channel.id for channel in chosen if channel.workspace_id in locked]
-                turn.claims, stopped = self._claimer.claim(change, ids)
+                turn.claims, turn.unchecked = self._claimer.claim(change, ids)
                 turn.contended |= len(ids) < len(chosen)
-                turn.more = (turn.more and bool(ids)) or stopped
+                turn.more = (turn.more and bool(ids)) or len(turn.claims) < len(ids)
             if not turn.more:
                 change.run_deferred()
                 change.flush()
@@ -124,7 +125,9 @@ class Turns:
             chosen, _ = self._choose(change, busy)
         for channel in chosen:
             try:
-                turn.claims += self._together([], None, channel).claims
+                alone = self._together([], None, channel)
+                turn.claims += alone.claims
+                turn.unchecked += alone.unchecked
             except Unavailable:
                 raise
             except Exception:

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from pressrun.app import App
 from pressrun.core.errors import Unavailable
 from pressrun.core.time import SECOND
-from pressrun.engine import downtime, upkeep
+from pressrun.engine import downtime, link_check, upkeep
 from pressrun.engine.attempt import Attempt
 from pressrun.engine.claims import Claim
 from pressrun.engine.outcomes import Checkpoint, Outcome
@@ -51,6 +51,7 @@ class Worker:
         self._seen_at = 0 if starting else app.clock.now()  # at the last upkeep
         self._in_hand: dict[int, Claim] = {}  # by target, until its outcome is committed
         self._tasks: set[asyncio.Task[None]] = set()
+        self._link_checks: set[asyncio.Task[None]] = set()  # until a turn has begun after their end
         self._hosts: Counter[str] = Counter()
         self._tenants: Counter[int] = Counter()
         self._reports: list[Report] = []
@@ -66,8 +67,9 @@ class Worker:
 
     async def run(self, *, once: bool = False) -> None:
         """With `once`, returns when nothing is due."""
-        while not self._stopping or self._in_hand:
+        while not self._stopping or self._in_hand or self._link_checks:
             self._woken.clear()
+            self._link_checks = {check for check in self._link_checks if not check.done()}
             try:
                 if monotonic() >= self._upkeep_at or self._was_away():
                     await self._upkeep()
@@ -80,7 +82,7 @@ class Worker:
                 continue
             if turn.contended:
                 await asyncio.sleep(_WHEN_CONTENDED)
-            elif not (turn.more or self._in_hand) and (once or self._stopping):
+            elif not (turn.more or self._in_hand or self._link_checks) and (once or self._stopping):
                 break
             elif not turn.more:
                 await self._rest(turn)
@@ -145,6 +147,10 @@ class Worker:
             task = asyncio.create_task(self._attempt(claim))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
+        for slot in turn.unchecked:
+            check = asyncio.create_task(link_check.fetch(self._app, self._http, slot))
+            self._link_checks.add(check)
+            check.add_done_callback(lambda _: self.wake())
         return turn
 
     def _let_go(self, claim: Claim) -> None:

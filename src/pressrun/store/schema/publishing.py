@@ -87,6 +87,7 @@ slots = Table(
     Column("url", Text),
     Column("address", Text),
     Column("live_at", BigInteger),
+    Column("link_check", JsonText),
     Column("text", Text),
     Column("replies", JsonText),
     Column("media", JsonText),

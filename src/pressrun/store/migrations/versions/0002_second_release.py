@@ -21,6 +21,7 @@ def upgrade() -> None:
     _reopen_topics()
     _store_what_plans_need()
     _store_reasons_as_data()
+    _store_link_checks()
 
 
 def _add_flag(table: str, name: str) -> None:
@@ -139,3 +140,7 @@ def _store_reasons_as_data() -> None:
             reason["delays"] = delays
         update = sa.text("UPDATE targets SET reason = :reason WHERE reason = :words")
         connection.execute(update, {"reason": json.dumps(reason), "words": words})
+
+
+def _store_link_checks() -> None:
+    op.add_column("slots", sa.Column("link_check", sa.Text()))
