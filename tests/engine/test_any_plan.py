@@ -1,0 +1,191 @@
+"""After any sequence of changes the plan equals a plan made afresh, and the time shown is the time sent."""
+
+import random
+from contextlib import suppress
+from itertools import count, pairwise
+
+import pytest
+
+from pressrun.actions import channels, slots, targets
+from pressrun.core.errors import Problem
+from pressrun.core.inputs import ChannelIn
+from pressrun.core.time import DAY, HOUR, WEEK, from_iso, to_iso
+from pressrun.sandbox import Fault
+from tests.world import both_databases
+
+SOCIAL = ("mastodon", "telegram")
+RULES = {
+    "weekly_cap": [None, 2, 4],
+    "min_gap": [None, "3h", "1d"],
+    "quiet_hours": [None, "22:00-07:00", "09:30-13:00"],
+    "posting_times": [["daily 10:00"], ["mon 09:00", "thu 23:00"], ["weekdays 08:00", "weekdays 12:00"]],
+    "release": ["now", "+2h", "next day 08:00"],
+}
+ZONES = ("UTC", "Europe/Berlin", "America/New_York")
+
+
+class Person:
+    """Each slot's words begin with its number, by which a network's post is matched to it."""
+
+    def __init__(self, world, seed):
+        self.world, self.random, self.numbers = world, random.Random(seed), count()
+        world.configure(timezone="UTC")
+        self.networks = {name: world.connect(name, **self.rules()) for name in SOCIAL}
+        self.networks["blog"] = world.connect("ghost", "blog", posting_times=["daily 11:00"])
+
+    def rules(self):
+        return {name: self.random.choice(values) for name, values in RULES.items()}
+
+    def time(self):
+        hour = self.world.clock.now() // HOUR + self.random.randint(1, 200)
+        return self.random.choice(["now", "queue", "queue", to_iso(hour * HOUR), to_iso(hour * HOUR)])
+
+    def slots(self):
+        return slots.search(self.world.owner, limit=500)["items"]
+
+    def targets(self):
+        return [target for slot in self.slots() for target in slot["targets"]]
+
+    def pick(self, things, action):
+        able = [thing for thing in things if action in thing["actions"]]
+        return self.random.choice(able)["id"] if able else 0
+
+    def create(self):
+        words, names = f"n{next(self.numbers)}", self.random.sample(SOCIAL, self.random.randint(1, 2))
+        fields = {"at": self.time(), "review": self.random.random() < 0.25}
+        if self.random.random() < 0.3:
+            self.world.article("blog", *names, title=words, **fields)
+        else:
+            self.world.post(*names, text=words, **fields)
+
+    def edit(self):
+        self.world.edit({"id": self.pick(self.slots(), "edit")}, scheduled_at=self.time())
+
+    def act_on_slot(self):
+        action = self.random.choice(["approve", "approve", "cancel", "delete", "redraft", "submit", "retry"])
+        getattr(slots, action)(self.world.owner, self.pick(self.slots(), action))
+
+    def skip(self):
+        targets.cancel(self.world.owner, self.pick(self.targets(), "cancel"))
+
+    def reschedule(self):
+        targets.reschedule(self.world.owner, self.pick(self.targets(), "reschedule"), self.time())
+
+    def change_rules(self):
+        rules = dict(self.random.sample(list(self.rules().items()), 2))
+        channels.edit(self.world.owner, self.random.choice(SOCIAL), ChannelIn(**rules))
+
+    def change_zone(self):
+        self.world.configure(timezone=self.random.choice(ZONES))
+
+    def pause(self):
+        self.world.configure(paused=True)
+        self.world.work(self.random.choice(["20m", "9h"]))
+        self.world.configure(paused=False)
+
+    def downtime(self):
+        self.world.work(self.random.choice(["3m", "5h", "30h"]))
+
+    def rate_limit(self):
+        self.networks[self.random.choice(SOCIAL)].fail("publish", Fault.THROTTLE)
+
+    def wait_for_the_next_post(self):
+        """It has to go at the time shown, unless the network turns it away, and nothing may go earlier."""
+        shown = {
+            (target["channel"], target["title"]): from_iso(target["post_at"])
+            for slot in self.slots()
+            for target in slot["targets"]
+            if slot["status"] != "draft" and target["state"] in ("scheduled", "waiting_on_parent")
+        }
+        if not shown:
+            return False
+        before = self.sent()
+        self.world.work(max(0, min(shown.values()) - self.world.clock.now()))
+        now, sent = self.world.clock.now(), self.sent()
+        assert all(shown[post] == now for post in sent.keys() - before.keys())
+        for target in self.targets():
+            post = target["channel"], target["title"]
+            if shown.get(post) == now and post not in sent:
+                assert target["state"] == "failed" or "rate limit" in target["reason"], target
+        return True
+
+    def sent(self):
+        return {
+            (name, post.text.split()[0]): post.at
+            for name, network in self.networks.items()
+            for post in network.posts
+        }
+
+    def plan(self):
+        """A draft whose time has passed has none to keep."""
+        now, times = to_iso(self.world.clock.now()), {}
+        for slot in self.slots():
+            for target in slot["targets"]:
+                if target["state"] != "pending" or (target["post_at"] or "") > now:
+                    times[target["title"], target["channel"]] = slot["scheduled_at"], target["post_at"]
+                if target["reason"] == "at the slot's time" and target["state"] != "cancelled":
+                    assert target["post_at"] == slot["scheduled_at"]
+        return times
+
+    def plan_afresh(self):
+        """Saving any rule makes a channel's whole plan anew, even one that has no bearing on times."""
+        for name in self.networks:
+            channels.edit(self.world.owner, name, ChannelIn(settle=f"{next(self.numbers)}s"))
+        return self.plan()
+
+
+@both_databases
+@pytest.mark.parametrize("seed", range(3))
+def test_the_plan_is_always_the_one_made_afresh_and_is_kept_to(world, seed):
+    person = Person(world, seed)
+    steps = {
+        person.create: 8,
+        person.edit: 1,
+        person.act_on_slot: 4,
+        person.skip: 1,
+        person.reschedule: 2,
+        person.change_rules: 1,
+        person.change_zone: 0.5,
+        person.pause: 0.5,
+        person.downtime: 1,
+        person.rate_limit: 0.5,
+        person.wait_for_the_next_post: 5,
+    }
+    for step in person.random.choices(list(steps), list(steps.values()), k=50):
+        with suppress(Problem):
+            step()
+        assert person.plan() == person.plan_afresh(), step.__name__
+    while person.wait_for_the_next_post():
+        pass
+    assert len(person.sent()) > 5
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_plan_with_a_history_equals_that_of_a_new_channel_with_the_same_posts(world, seed):
+    person, asked = Person(world, seed), {}  # by slot, in the order of asking
+    choice = person.random.choice
+    for number in range(60):
+        if len(asked) < 3 or number % 2:
+            at = person.time().replace("now", "queue")
+            asked[world.post("mastodon", text=f"n{number}", at=at)["id"]] = at
+            continue
+        id, step = choice(list(asked)), choice(["cancel", "move", "rules", "zone"])
+        if step == "cancel":
+            choice([slots.cancel, slots.delete])(world.owner, id)
+            del asked[id]
+        elif step == "move":
+            del asked[id]
+            asked[id] = person.time().replace("now", "queue")
+            targets.reschedule(world.owner, world.target({"id": id})["id"], asked[id])
+        else:
+            person.change_rules() if step == "rules" else person.change_zone()
+
+    rules = channels.get(world.owner, "mastodon")
+    world.connect("mastodon", "new", **{name: rules[name] for name in RULES})
+    copies = [world.post("new", text=f"Copy {id}", at=at) for id, at in asked.items()]
+    times = [world.target({"id": id})["post_at"] for id in asked]
+    assert times == [world.target(copy)["post_at"] for copy in copies]
+    in_order, cap = sorted(map(from_iso, times)), rules["weekly_cap"] or len(times)
+    assert all(later - earlier >= WEEK for earlier, later in zip(in_order, in_order[cap:], strict=False))
+    if rules["min_gap"] == "1d":
+        assert all(later - earlier >= DAY for earlier, later in pairwise(in_order))
