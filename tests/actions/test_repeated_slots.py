@@ -62,6 +62,16 @@ def test_a_slot_cannot_name_one_account_through_two_channels(world):
         world.edit(slot, targets=[{"channel": "again"}])
 
 
+def test_a_slot_is_not_approved_once_its_channels_have_become_one_account(world):
+    network = world.connect("mastodon")
+    channels.create(world.owner, ChannelIn(name="again", platform="mastodon", mode="manual", url=network.url))
+    slot = world.post("mastodon", "again", review=True)
+    credentials = network.account("mastodon")["credentials"]
+    channels.edit(world.owner, "again", ChannelIn(mode="auto", credentials=credentials))
+    with pytest.raises(BadInput, match="same account"):
+        slots.approve(world.owner, slot["id"])
+
+
 LONG = {"text": "a" * 70_000, "replies": ["b" * 70_000] * 25}
 EXPANDING = {
     "replies": ["a" * 300 + "{excerpt}" * 50] * 25,

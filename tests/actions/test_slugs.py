@@ -71,6 +71,10 @@ def test_only_the_same_file_updates_its_slot(world, tmp_path):
     with pytest.raises(Conflict, match=f"Slot {first['id']} has"):
         publish("copy.md", "One")
 
+    (tmp_path / "one.md").unlink()
+    assert slug(publish("three.md", "Three")) == "weekly-roundup-3"
+    assert world.slot(first) == first
+
 
 def test_a_slug_follows_the_title_until_somebody_types_one(world, blog):
     slot = world.article("blog", title="WIP do not publish", at=None)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote, urlsplit
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
     from pressrun.sources.markdown import Document
 
 _FILE = "file:"
+_ADDRESS = re.compile(r'\]\([^()]{0,2000}\)|src="[^"]{0,2000}"')
 
 
 class NoTime(BadInput):
@@ -240,7 +243,7 @@ def _check_images(document: Document) -> None:
 
 
 def _earlier_source(caller: Caller, change: Change, plan: Plan) -> str | None:
-    """Where this article was published from before: this file, or one with its title that has been moved."""
+    """Where this article was published from before: this file, or one like it that has been moved."""
     if plan.new:
         return None
     own = slots.c.workspace_id == caller.workspace_id
@@ -249,9 +252,17 @@ def _earlier_source(caller: Caller, change: Change, plan: Plan) -> str | None:
     query = select(slots.c.source, slots.c.article).where(own, slots.c.source.startswith(_FILE))
     for source, article in change.connection.execute(query.order_by(slots.c.id.desc())).all():
         same = article and article["title"] == plan.document.article["title"]
-        if same and not Path(source.removeprefix(_FILE)).exists():
+        gone = same and not Path(source.removeprefix(_FILE)).exists()
+        if gone and _alike(article.get("body", ""), plan.document.article["body"]):
             return str(source)
     return None
+
+
+def _alike(one: str, other: str) -> bool:
+    """A file may be corrected as it is moved. But next week's roundup shares little more than its title."""
+    # Addresses are left out, since a stored body names its images by their uploads.
+    words = [_ADDRESS.sub(" ", body).split()[:1000] for body in (one, other)]
+    return SequenceMatcher(None, words[0], words[1], autojunk=False).ratio() >= 0.7
 
 
 def _time(caller: Caller, plan: Plan) -> str | None:

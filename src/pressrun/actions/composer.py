@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 from sqlalchemy import Table, select
 
@@ -14,6 +14,7 @@ from pressrun.actions.copies import Copies
 from pressrun.actions.directory import Directory
 from pressrun.actions.sizes import Sizes
 from pressrun.actions.slugs import Slugs, refuse_live
+from pressrun.actions.wanted import EVERYTHING, Wanted, blog_of, wanted_of
 from pressrun.core.errors import BadInput, Code, Conflict
 from pressrun.core.inputs import SlotIn
 from pressrun.core.jsontypes import Json
@@ -21,7 +22,7 @@ from pressrun.core.machines import UNSTARTED, is_over
 from pressrun.core.time import MINUTE
 from pressrun.core.wallclock import show
 from pressrun.engine import planner, preflight, texts
-from pressrun.engine.accounts import repeated_accounts
+from pressrun.engine.accounts import refuse_repeated_accounts
 from pressrun.engine.lifecycle import Lifecycle, refuse_in_flight
 from pressrun.store import bulk
 from pressrun.store.change import Change
@@ -29,10 +30,7 @@ from pressrun.store.records import Channel, Slot, Target
 from pressrun.store.schema.publishing import slots, targets
 
 _T = TypeVar("_T")
-# The channels that a slot should have, by id, each with what was given for it alone.
-_Wanted: TypeAlias = dict[int, Json | None]
 
-_EVERYTHING = frozenset(SlotIn.model_fields)
 _FAILED = ("failed", "partially_failed")
 
 
@@ -42,7 +40,7 @@ def _ends_as_draft(slot: Slot, body: SlotIn, given: Collection[str], review: boo
     return body.draft or slot.status == "draft" or (slot.status in _FAILED and not review)
 
 
-def _present(family: list[Target]) -> _Wanted:
+def _present(family: list[Target]) -> Wanted:
     return {target.channel_id: target.own for target in family if target.state != "cancelled"}
 
 
@@ -50,7 +48,7 @@ def _differing(slot: Slot, fields: Json) -> Json:
     return {name: value for name, value in fields.items() if getattr(slot, name) != value}
 
 
-def _stands(slot: Slot, family: list[Target], wanted: _Wanted, drafted: bool) -> bool:
+def _stands(slot: Slot, family: list[Target], wanted: Wanted, drafted: bool) -> bool:
     """Whether the slot has these targets and this standing already. Saving a failed one always resubmits."""
     return wanted == _present(family) and drafted == (slot.status == "draft") and slot.status not in _FAILED
 
@@ -67,7 +65,7 @@ class Composer:
     ) -> None:
         """With `checked`, these very slots have passed pre-flight on the channels as they are now."""
         self.life = Lifecycle(change)
-        self.copies = copies or Copies(caller)
+        self._copies = copies or Copies(caller)
         self._caller = caller
         self._change = change
         self._preview = preview
@@ -94,11 +92,8 @@ class Composer:
         while True:
             yield from bulk.reserve_ids(self._change.connection, table, self._expected[table] or 1)
 
-    def create(self, body: SlotIn, *, source: str | None = None, review: bool | None = None) -> Slot:
-        """Only an earlier slot's `source` updates that slot.
-
-        With `review`, it is held for review even if nothing else asks for that.
-        """
+    def create(self, body: SlotIn, *, source: str | None = None) -> Slot:
+        """Makes a new slot, unless an earlier one came from the same `source`. That one is updated."""
         slot = self._earlier(source) if source else None
         if slot is None:
             slot = Slot(
@@ -111,13 +106,13 @@ class Composer:
                 self._redraft(slot)
         if source and source != slot.source:
             self._change.edit(slot, source=source)
-        self._save(slot, body.model_copy(update={"review": True}) if review else body, _EVERYTHING)
+        self._save(slot, body, EVERYTHING)
         return slot
 
     def edit(self, slot: Slot, body: SlotIn) -> None:
         self._require_edit(slot)
         if body.version is not None and body.version != slot.version:
-            raise Conflict("Someone else has edited this slot since you opened it.", "EDIT_CONFLICT")
+            raise Conflict("Someone else has changed this slot since you opened it.", "EDIT_CONFLICT")
         if is_over(slot.status, {target.state for target in self._change.family(slot.id)}):
             raise Conflict("This slot is published, and nothing in it is sent again.", "ALREADY_LIVE")
         if slot.status == "cancelled":
@@ -150,9 +145,9 @@ class Composer:
                 self._change.edit(target, own=wanted[target.channel_id])
         return True
 
-    def _with_copies(self, slot: Slot, fields: Json, wanted: _Wanted) -> tuple[Json, _Wanted]:
+    def _with_copies(self, slot: Slot, fields: Json, wanted: Wanted) -> tuple[Json, Wanted]:
         """The slot's new fields and targets, with uploads for the addresses in what has yet to go out."""
-        copies, live = self.copies, bool(fields.get("url", slot.url))
+        copies, live = self._copies, bool(fields.get("url", slot.url))
         copied = {
             "media": copies.in_media(fields.get("media", slot.media)),
             "article": copies.in_article(fields.get("article", slot.article), live=live),
@@ -188,9 +183,9 @@ class Composer:
     def _save(self, slot: Slot, body: SlotIn, given: Collection[str]) -> None:
         change, family = self._change, self._change.family(slot.id)
         refuse_in_flight(family)
-        blog = self._blog(body, given, family)
+        blog = blog_of(change, self._directory, body, given, family)
         fields = self._fields(slot, body, given, blog)
-        wanted = self._wanted(body, given, family, blog)
+        wanted = wanted_of(self._directory, body, given, family, blog)
         queued = "scheduled_at" in given and (body.scheduled_at or "").lower() == "queue"
         review = slot.review or body.review or self._always_reviewed
         drafted = _ends_as_draft(slot, body, given, review)
@@ -198,10 +193,9 @@ class Composer:
             fields, wanted = self._with_copies(slot, fields, wanted)
         changes = _differing(slot, fields)
 
-        if slot.version:
-            if not (changes or queued or body.review > slot.review) and _stands(
-                slot, family, wanted, drafted
-            ):
+        if slot.version:  # a new slot has none yet
+            unchanged = not (changes or queued or body.review > slot.review)
+            if unchanged and _stands(slot, family, wanted, drafted):
                 return
             change.journal.edited(slot.workspace_id, slot.id, "Edited")
         change.edit(slot, **changes, review=review, version=slot.version + 1)
@@ -239,25 +233,11 @@ class Composer:
         if slot.status != "draft":
             self._change.move(slot, "draft", "edited", approved_at=None)
 
-    def _blog(self, body: SlotIn, given: Collection[str], family: list[Target]) -> Channel | None:
-        current = self._change.get(Channel, family[0].channel_id) if family and family[0].parent else None
-        blog = current
-        if "article" in given:
-            if body.article and body.article.channel:
-                blog = self._directory[body.article.channel]
-            elif given is _EVERYTHING or not body.article or body.article.url:
-                blog = current if body.article and family and family[0].state == "published" else None
-        if blog and not blog.adapter.is_blog:
-            raise BadInput(f"article.channel: {blog.name} is not a blog.")
-        if current and blog is not current and (family[0].out or family[0].doubt):
-            raise Conflict(f"The article is or may be live on {current.name}, so its blog cannot change.")
-        return blog
-
     def _fields(self, slot: Slot, body: SlotIn, given: Collection[str], blog: Channel | None) -> Json:
         fields, zone, now = content.plain_fields(body, given), self._workspace.zone, self._change.now
         if "article" in given:
             fields |= content.article_fields(
-                slot, body.article, blog.id if blog else None, self._slugs, whole=given is _EVERYTHING
+                slot, body.article, blog.id if blog else None, self._slugs, whole=given is EVERYTHING
             )
         for name, text in (("scheduled_at", body.scheduled_at), ("expires_at", body.expires_at)):
             if name in given and (name, (text or "").lower()) != ("scheduled_at", "queue"):
@@ -268,29 +248,7 @@ class Composer:
             raise BadInput("expires_at is before scheduled_at.")
         return fields
 
-    def _wanted(
-        self, body: SlotIn, given: Collection[str], family: list[Target], blog: Channel | None
-    ) -> _Wanted:
-        wanted: _Wanted = {blog.id: None} if blog else {}
-        if "targets" not in given:
-            return wanted | {t.channel_id: t.own for t in family if not t.parent and t.state != "cancelled"}
-        self._directory.load(target.channel for target in body.targets)
-        named = set()
-        for target in body.targets:
-            channel = self._directory[target.channel]
-            if channel.id in named:
-                raise BadInput(f"targets: {channel.name} is named twice.")
-            named.add(channel.id)
-            if not channel.adapter.is_blog:
-                wanted[channel.id] = content.own_of(target)
-            elif channel is not blog:
-                raise BadInput(f"targets: {channel.name} is a blog. Name it as the article's channel.")
-        if given is _EVERYTHING:  # a file that is published again knows nothing of what was skipped here
-            skipped = {target.channel_id for target in family if target.skipped}
-            wanted = {id: own for id, own in wanted.items() if id not in skipped}
-        return wanted | {target.channel_id: target.own for target in family if target.state == "published"}
-
-    def _set_targets(self, slot: Slot, wanted: _Wanted, blog: Channel | None) -> set[Target]:
+    def _set_targets(self, slot: Slot, wanted: Wanted, blog: Channel | None) -> set[Target]:
         """Returns the targets whose media may have changed since they were prepared."""
         change, missing, altered = self._change, dict(wanted), set()
         for target in change.family(slot.id):
@@ -378,8 +336,7 @@ class Composer:
             and (blog := change.get(Channel, family[0].channel_id)).removed
         ):
             raise BadInput(f"article.channel: {blog.name} was removed. Name another blog.")
-        if repeated := repeated_accounts(change, family):
-            raise BadInput(next(iter(repeated.values())), "SAME_ACCOUNT")
+        refuse_repeated_accounts(change, family)
         url = texts.article_url(change, slot)
         for target in family:
             if target.state == "pending":

@@ -17,6 +17,7 @@ from pressrun.core.errors import BadInput, Conflict, IllegalMove, Problem
 from pressrun.core.inputs import MAX_BATCH, Input, SlotIn, Text, parse
 from pressrun.core.machines import SLOT, TARGET, UNSTARTED, Status, is_over
 from pressrun.engine import planner
+from pressrun.engine.accounts import refuse_repeated_accounts
 from pressrun.engine.lifecycle import Lifecycle, refuse_in_flight
 from pressrun.store import topics
 from pressrun.store.change import Change
@@ -158,7 +159,7 @@ def _is_over(change: Change, slot: Slot) -> bool:
 
 def _refuse_over(change: Change, slot: Slot) -> None:
     if _is_over(change, slot):
-        raise IllegalMove("All of this slot is published.")
+        raise IllegalMove("All of this slot is published, so it cannot change any more.")
 
 
 def edit(caller: Caller, id: int, body: SlotIn) -> SlotView:
@@ -187,6 +188,7 @@ def approve(caller: Caller, id: int, *, version: int | None = None) -> SlotView:
             )
         if version is not None and version != slot.version:
             raise Conflict("The slot was changed after you opened it. Read it again.", "EDIT_CONFLICT")
+        refuse_repeated_accounts(composer.life.change, composer.life.change.family(id))
         # A slot from an earlier release may still have addresses, whose files the reviewer has not seen.
         if not composer.use_copies(slot) or version is None:
             composer.life.approve(slot)

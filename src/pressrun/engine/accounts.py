@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from pressrun.core.errors import BadInput
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Target
 
@@ -20,3 +21,8 @@ def repeated_accounts(change: Change, family: Iterable[Target]) -> dict[Target, 
                     f"Leave out {channel.name}."
                 )
     return repeated
+
+
+def refuse_repeated_accounts(change: Change, family: Iterable[Target]) -> None:
+    if repeated := repeated_accounts(change, family):
+        raise BadInput(next(iter(repeated.values())), "SAME_ACCOUNT")

@@ -27,7 +27,8 @@ def compose(visit: Visit) -> Response:
 def edit(visit: Visit, id: int) -> Response:
     slot = _stored(visit, id)
     if "edit" not in slot["actions"] and not visit.problem:
-        return visit.redirect(f"/slots/{id}", "It cannot be edited as it stands now.", "bad")
+        why = "" if visit.caller.may("editor") else " Only an editor can change what has been approved."
+        return visit.redirect(f"/slots/{id}", f"It cannot be edited as it stands now.{why}", "bad")
     return _composer(visit, slot)
 
 
@@ -105,6 +106,4 @@ def _preview(visit: Visit, slot: Glance | None) -> Response:
         # The words can still be shown while the time is wrong.
         preview = previews.slot(visit.caller, body.model_copy(update={"scheduled_at": None}), id=id)
         preview["notes"].insert(0, problem.message)
-    if slot is None and preview["slot"]["id"] > 0:
-        preview["notes"].insert(0, "An unsent article has this slug on this blog. Saving replaces it.")
     return visit.render("composer/preview.html", preview=preview)

@@ -1,0 +1,60 @@
+"""Writing and changing slots in the browser loses nobody's work."""
+
+from playwright.sync_api import expect
+
+from pressrun.actions import slots
+from tests.browser.using import follow, press, sees
+
+LATER = "2027-03-08T12:00:00Z"
+
+
+def test_a_new_article_with_a_used_title_leaves_the_earlier_one_alone(world, signed_in):
+    world.connect("ghost", "blog")
+    first = world.article("blog", title="Weekly roundup", at=LATER)
+    signed_in.goto("/w/1/compose")
+    signed_in.get_by_label("Title", exact=True).fill("Weekly roundup")
+    sees(signed_in, "so this one gets weekly-roundup-2")
+    press(signed_in, "Save as a draft")
+    sees(signed_in, "Saved as a draft.")
+    second, earlier = slots.search(world.owner)["items"]
+    assert (second["article"]["slug"], earlier) == ("weekly-roundup-2", first)
+
+
+def test_retitling_a_draft_changes_a_slug_that_nobody_typed(world, signed_in):
+    world.connect("ghost", "blog")
+    slot = world.article("blog", title="WIP do not publish", at=None)
+    signed_in.goto(f"/slots/{slot['id']}/edit")
+    signed_in.get_by_label("Title", exact=True).fill("Cold brew")
+    press(signed_in, "Save as a draft")
+    sees(signed_in, "Saved as a draft.")
+    assert world.slot(slot)["article"]["slug"] == "cold-brew"
+
+
+def test_a_manual_post_is_edited_skipped_and_brought_back(world, signed_in):
+    world.manual("x")
+    slot = world.post("x")
+    world.work("1h")
+    signed_in.goto(f"/slots/{slot['id']}")
+    follow(signed_in.get_by_role("main"), "Edit")
+    signed_in.locator("textarea[name=text]").fill("Better")
+    press(signed_in, "Save changes")
+    sees(signed_in, "Saved.")
+    assert (world.target(slot)["text"], world.states(slot)) == ("Better", {"x": "manual_action_required"})
+    press(signed_in, "Skip")
+    press(signed_in, "Skip it")
+    press(signed_in, "Back to draft")
+    sees(signed_in, "It is a draft again.")
+    assert world.states(slot) == {"x": "pending"}
+
+
+def test_a_writer_has_no_button_on_approved_work(world, page, people, address):
+    world.connect("mastodon")
+    slot, cookies = world.post("mastodon", at=LATER), people.member("writer").client.cookies
+    page.context.add_cookies(
+        [{"name": "pressrun_session", "value": cookies["pressrun_session"], "url": address}]
+    )
+    page.goto(f"/slots/{slot['id']}")
+    sees(page, "Scheduled")
+    expect(page.get_by_role("main").locator(".buttons :is(a, button)")).to_have_count(0)
+    page.goto(f"/slots/{slot['id']}/edit")
+    sees(page, "Only an editor")
