@@ -174,3 +174,13 @@ def test_the_preview_names_an_encoding_that_is_a_guess_and_a_person_overrules_it
     assert "name its encoding with --encoding" in cli("publish post.md --dry-run --at now").stdout
     assert cli.json("publish post.md --yes --at now --encoding cp1250")["title"] == "Příliš žluťoučký kůň"
     assert "encoding" not in cli("publish math/post.md --dry-run --at now").stdout
+
+
+def test_a_drawing_goes_out_as_a_bitmap(published, blog):
+    published("adapted/svg.md")
+    assert [image["type"] for image in blog.posts[0].media] == ["image/png"]
+
+
+def test_a_drawing_that_is_damaged_is_refused_by_the_preview(cli):
+    Path("adapted/flow.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"><rect></svg>')
+    assert "flow.svg: The drawing" in cli("publish adapted/svg.md --dry-run --at now", code=2).stderr

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 import tracemalloc
 
 import pytest
@@ -164,3 +166,21 @@ def test_any_text_gives_safe_html(text):
 @given(st.lists(st.sampled_from(FRAGMENTS), min_size=1, max_size=3).map("".join))
 def test_the_work_of_rendering_grows_with_the_size(text):
     assert steps(survey, text * 400) < 6 * steps(survey, text * 100)
+
+
+def test_threads_may_be_the_first_to_render_at_the_same_time():
+    script = """
+import sys, threading
+from concurrent.futures import ThreadPoolExecutor
+from pressrun.core.markdown import to_html
+
+def render(number, together=threading.Barrier(8)):
+    together.wait()
+    return to_html(f"*{number}*")
+
+sys.setswitchinterval(1e-6)
+for number, html in enumerate(ThreadPoolExecutor(8).map(render, range(8))):
+    assert html == f"<p><em>{number}</em></p>\\n", html
+"""
+    for _ in range(3):
+        subprocess.run([sys.executable, "-c", script], check=True)

@@ -66,6 +66,10 @@ def html(document):
         ("Jekyll", '<div markdown="1">\n*a*\n</div>', "<em>a</em>"),
         ("Jekyll", "##Grind\n\n#hashtag", "<h2>Grind</h2>\n<p>#hashtag</p>"),
         ("Jekyll", "TDS, TDS\n\n*[TDS]: Dissolved solids", '<abbr title="Dissolved solids">TDS</abbr>, TDS<'),
+        ("Jekyll", '{:class="a"}\n    # code', "<pre><code># code"),
+        ("Jekyll", "|---+---|\n| a | b |\n|---+---|\n| c | d |\n|===|", "<th>b</th>\n</tr>\n</thead>"),
+        ("Jekyll", "| a | b |\n| c | d |", "<tbody>\n<tr>\n<td>a</td>\n<td>b</td>"),
+        ("Pelican", "Use %%time here, and %%bash there.", "Use %%time here, and"),
         ("Zola", "A[^two words]\n\n[^two words]: Note", '<li id="fn1"><p>Note'),
         ("Zola", "`{{/* youtube(id=1) */}}`", "<code>{{ youtube(id=1) }}</code>"),
         ("Pelican", "Code:\n\n    :::python\n    a = 1", "<pre><code>a = 1"),
@@ -92,6 +96,7 @@ def test_a_generators_own_syntax_gives_what_its_author_means(read, site, body, m
         ("Jekyll", "![]({{ 'assets/a.png' | relative_url }})", "assets/a.png"),
         ("Astro", "![](@/assets/a.png)", "src/assets/a.png"),
         ("Eleventy", "![]({{ '/img/a.png' | url }})", "public/img/a.png"),
+        ("Zola", "![](../a.png)", "static/a.png"),
         ("Zola", "![](/a.png)", "static/a.png"),
         ("Pelican", "![]({static}/images/a.png)", "content/images/a.png"),
         ("Obsidian", "![[Pasted image 1.png|300]]", "files/deep/Pasted image 1.png"),
@@ -132,14 +137,16 @@ def test_a_link_to_another_file_leads_to_its_article(read, site, body, file):
         ("Obsidian", "![[Another note]]", "embeds a file that is no image"),
         ("Obsidian", "%% never closed", "never closes"),
         ("GitHub", "<div>**raw**</div>", "would be shown as it is"),
+        ("GitHub", "[a]: https://a.test/)", "would be shown as it is"),
+        ("Hugo", "%% private %%", "is Obsidian's syntax"),
         ("GitHub", "![](gone.png)", "does not exist"),
         ("GitHub", "<div>" * 200, "nested over 100 deep"),
         ("GitHub", "a\x0cb", "U.000C"),
     ],
 )
 def test_a_refusal_names_the_line_in_the_file_though_lines_before_it_were_taken_out(read, site, body, cause):
-    with pytest.raises(BadInput, match=f"Line 11.*{cause}"):
-        read(site, f"# Brew\n\n%% one\ntwo\nthree %%\n\nText.\n{body}")
+    with pytest.raises(BadInput, match=f"Line 12.*{cause}"):
+        read(site, f"# Brew\n\n{{::comment}}\none\n{{:/}}\n\nText.\n\n{body}")
 
 
 def test_in_mdx_a_comment_goes_and_an_expression_is_refused(read):
@@ -165,8 +172,16 @@ def test_a_date_may_name_its_month(read, written):
     assert read("Astro", front=f"title: Brew\npubDate: '{written}'").date == "2030-07-08 00:00"
 
 
-def test_an_obsidian_note_is_titled_by_its_name(read):
-    assert read("Obsidian", "## Part\n\nText.", front="", name="Cold brew.md").article["title"] == "Cold brew"
+def test_a_vault_within_a_site_has_the_ways_of_both(read):
+    document = read(
+        "Hugo", "![[a.png]] ![](/b.png) %% c %%", files=["posts/.obsidian/a", "x/a.png", "static/b.png"]
+    )
+    assert html(document) == '<p><img src="media:7" alt=""> <img src="media:7" alt=""></p>'
+
+
+@pytest.mark.parametrize("site", ["Obsidian", "GitHub"])
+def test_a_note_is_titled_by_its_name(read, site):
+    assert read(site, "## Part\n\nText.", front="", name="Cold brew.md").article["title"] == "Cold brew"
 
 
 def test_titles_and_excerpts_become_plain_text(read):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ from pressrun.core.errors import BadInput, Conflict, Problem
 from pressrun.core.inputs import SlotIn, parse
 from pressrun.core.jsontypes import Json
 from pressrun.core.wallclock import parse_time, show
-from pressrun.engine import tokens
+from pressrun.engine import library, tokens
 from pressrun.engine.redact import redact
 from pressrun.media import files
 from pressrun.platforms.blog import Blog, Need
@@ -102,6 +103,7 @@ def plan(
         raise BadInput(f"An article goes to one blog, not to {' and '.join(blogs)}. Choose one with --to.")
     with caller.app.look() as change:
         blog = Directory(change, caller.workspace_id)[blogs[0]]
+    _check_images(caller, document)
     if isinstance(blog.adapter, Blog):
         _shorten(document, blog.adapter)
         _check_names(caller, document, blog, blog.adapter)
@@ -175,7 +177,6 @@ def preview(caller: Caller, plan: Plan) -> SlotPreview:
     from pressrun.core.markdown import findings
 
     document = plan.document
-    _check_images(document)
     article = document.article
     with caller.app.look() as change:
         source = _earlier_source(caller, change, plan)
@@ -231,11 +232,17 @@ def _save(caller: Caller, composer: Composer, plan: Plan, body: SlotIn) -> SlotV
     return slot_view(caller, change, slot)
 
 
-def _check_images(document: Document) -> None:
+def _check_images(caller: Caller, document: Document) -> None:
+    """Tries each on a copy as an upload would, and stores none."""
     for written, image in document.images.items():
         try:
-            if files.examine(image.path).is_video:
+            with image.path.open("rb") as file:
+                kind = files.type_of(file.read(files.HEAD))
+            if kind.startswith("video/"):
                 raise BadInput("The file is a video, and an article takes only images.")
+            files.check_size(kind, image.path.stat().st_size)
+            with library.cache(caller.app).draft() as draft:
+                library.make_usable(caller.app, caller.workspace_id, shutil.copyfile(image.path, draft))
         except OSError as error:
             raise BadInput(f"{written} cannot be read: {error.strerror}.") from None
         except BadInput as problem:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 from html import escape
+from itertools import pairwise
 
 from pressrun.core.errors import BadInput
-from pressrun.core.markdown.inline import maths_at
+from pressrun.core.markdown.inline import ATTRIBUTES, id_in, maths_at
 from pressrun.core.markdown.survey import cited
 from pressrun.sources.generators import Habit, Site
 from pressrun.sources.markup import HIDDEN, Body, Found
@@ -31,6 +32,9 @@ _KRAMDOWN = re.compile(
     r"|\{::nomarkdown\}|\{:/(?:nomarkdown)?\}",
     re.DOTALL,
 )
+# Left where they are, they would join the block below them to their own paragraph.
+_LEADING_ATTRIBUTES = re.compile(rf"(?:(?<=\n\n)|(?<=\A\n)){ATTRIBUTES.pattern} *\n")
+_TABLE_BORDER = re.compile(r"^(?=.*--)(?=.*[+=])[|+][-+=|: ]++$\n?", re.MULTILINE)
 _ABBREVIATION = re.compile(r"^\*\[(?P<short>[^\[\]\n]{1,50})\]:(?P<long>.*)\n?", re.MULTILINE)
 _CODE_LANGUAGE = re.compile(r"^(?: {4}|\t)+:::[\w+#-]+(?: hl_lines=.*)?\n", re.MULTILINE)
 _MDX_COMMENT = re.compile(r"\{/\*(?:(?!\*/|\{/\*).)*+\*/\}", re.DOTALL)
@@ -39,6 +43,7 @@ _MDX_CODE = re.compile(r"^(?:import|export)\s.*|(?<!\\)\{(?!#)[^{}]{0,200}\}?", 
 
 def replace(body: Body, site: Site) -> None:
     body.replace(_KRAMDOWN, lambda _: "")
+    body.replace(_LEADING_ATTRIBUTES, lambda found: None if id_in(found["items"]) else "")
     body.replace(_CODE_LANGUAGE, lambda found: "" if _is_indented_code(body, found) else None, in_code=True)
     body.replace(_DOUBLED_MATHS, _doubled_maths)
     footnotes = set(re.findall(rf"^({_SPACED_FOOTNOTE.pattern}):", body.text, re.MULTILINE))
@@ -86,6 +91,28 @@ def _dashes(body: Body) -> None:
 
 def _tight_headings(body: Body) -> None:
     body.replace(_TIGHT_HEADING, lambda found: f"{found[0]} ")
+
+
+def _loose_tables(body: Body) -> None:
+    def border(found: Found) -> str:
+        """Under the first row it marks the headings. Anywhere else it is only drawn."""
+        above = found.text[max(0, found.match.start() - 2000) : found.match.start()].rpartition("\n\n")[2]
+        return (
+            found[0].replace("+", "|") if above.strip().startswith("|") and "\n" not in above.strip() else ""
+        )
+
+    def with_headings(row: str) -> str:
+        columns = len(re.findall(r"(?<!\\)\|", row.strip().rstrip("|")))
+        return f"{'| ' * columns}|\n{'|-' * columns}|\n{row}"
+
+    body.replace(_TABLE_BORDER, border)
+    paragraphs = (
+        text for tag, text in pairwise(body.blocks) if tag.type == "paragraph_open" and not tag.level
+    )
+    tables = (text for text in paragraphs if all(row.startswith("|") for row in text.content.split("\n")))
+    body.change_lines(
+        {text.map[0]: with_headings for text in tables if text.map and text.content.count("|") > 2}
+    )
 
 
 def _line_breaks(body: Body) -> None:
@@ -166,6 +193,7 @@ def _ends_in_tag(line: str) -> bool:
 _REWRITES: dict[Habit, Callable[[Body], None]] = {
     "whole_html": _whole_html,
     "tight_headings": _tight_headings,
+    "loose_tables": _loose_tables,
     "inline_double_dollars": _inline_double_dollars,
     "escaped_maths": _escaped_maths,
     "dashes": _dashes,

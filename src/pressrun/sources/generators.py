@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
@@ -24,6 +25,7 @@ Habit = Literal[
     "escaped_maths",  # Markdown is read inside maths, so people escape it there
     "whole_html",  # an HTML block ends at its closing tag, and not at a blank line
     "collection_tags",  # the tag `post` only marks a file as one of the blog's
+    "loose_tables",  # a table may have drawn borders, and needs no headings
     "tight_headings",  # ##Heading needs no space
 ]
 
@@ -62,7 +64,15 @@ GENERATORS = (
         (*_files("_config", "yml yaml toml"), "_posts", "_drafts"),
         "url",
         (),
-        ("tags_with_spaces", "templates", "dashes", "inline_double_dollars", "whole_html", "tight_headings"),
+        (
+            "tags_with_spaces",
+            "templates",
+            "dashes",
+            "inline_double_dollars",
+            "whole_html",
+            "tight_headings",
+            "loose_tables",
+        ),
     ),
     Generator("Astro", _files("astro.config", "mjs ts js mts"), "site", ("public", "src"), ("dashes",)),
     Generator(
@@ -79,7 +89,7 @@ GENERATORS = (
         ("content",),
         ("whole_html", "tight_headings"),
     ),
-    Generator("Obsidian", (".obsidian",), "", (), ("wikilinks", "title_in_name", "line_breaks")),
+    OBSIDIAN := Generator("Obsidian", (".obsidian",), "", (), ("wikilinks", "title_in_name", "line_breaks")),
     Generator("Quartz", ("quartz.config.ts",), "", ("content",), ("wikilinks", "title_in_name", "dashes")),
     GITHUB := Generator("GitHub", (".git",), "", ("public", "static"), ("wikilinks",)),
 )
@@ -181,6 +191,7 @@ class Site:
             for shorter in dict.fromkeys([name, name.removeprefix(f"{self.base_path}/")]):
                 yield from (Path(os.path.normpath(base / shorter.lstrip("/"))) for base in bases)
             yield folder / name
+            yield from (base / re.sub(r"^(?:\.\./)+", "", name) for base in served if name.startswith("../"))
 
     def _named(self, written: str) -> list[Path]:
         """Obsidian, `ref`, `post_url` and many themes find a file by its name, wherever it lies."""
@@ -207,17 +218,25 @@ def _is_file(path: Path) -> bool:
 
 def site_of(article: Path, otherwise: Generator = UNKNOWN) -> Site:
     """By the nearest folder above the file that has a generator's settings."""
-    for root in article.parents:
-        if root == Path.home():  # settings there belong to no one site
-            break
+    sites = list(_sites_around(article))
+    vault = next((site for site in sites if site.generator is OBSIDIAN), None)
+    built = next((site for site in sites if site.generator not in (OBSIDIAN, GITHUB)), None)
+    if built and vault:  # written in Obsidian, and published by the generator
+        return replace(
+            built, generator=replace(built.generator, habits=(*built.generator.habits, "wikilinks"))
+        )
+    if otherwise is UNKNOWN and sites:
+        return built or vault or sites[0]
+    return built or Site(article, otherwise, sites[0].root if sites else None)
+
+
+def _sites_around(article: Path) -> Iterator[Site]:
+    """The nearest first. Settings in the home folder, or above a repository, belong to no site of its."""
+    for root in takewhile(lambda folder: folder != Path.home(), article.parents):
         for generator in GENERATORS:
             site = Site(article, generator, root)
-            if any((root / name).exists() for name in generator.settings) and (
-                generator is not ZOLA or "base_url" in site.settings
-            ):
-                return (
-                    Site(article, otherwise, root)
-                    if generator is GITHUB and otherwise is not UNKNOWN
-                    else site
-                )
-    return Site(article, otherwise)
+            is_there = any((root / name).exists() for name in generator.settings)
+            if is_there and (generator is not ZOLA or "base_url" in site.settings):
+                yield site
+                if generator is GITHUB:
+                    return

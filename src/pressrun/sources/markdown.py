@@ -28,6 +28,7 @@ MOST_LINKED_FILES = 1000
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 _DATED_NAME = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})(?:[-_](.+))?")
 _HEADING = re.compile(r"\A\s*+(?:(?P<level>#{1,6})[ \t]+(?P<opened>.+)|(?P<underlined>.+)\n=+[ \t]*$)", re.M)
+_TITLE_LIKE = re.compile(r"[^\W\d].* .+|[A-Z][a-z]+")
 # Stands for an image until it is uploaded.
 _UPLOAD = f"https://upload.invalid/{secrets.token_hex(6)}/"
 
@@ -87,7 +88,7 @@ def identity(path: Path) -> Identity:
     title = _title(article_fields.title(front), Body(rest), site)
     date = article_fields.date(front) or article_fields.time(day)
     page = front.text("permalink", "url", "path")
-    if not page and site.generator is generators.JEKYLL and day:
+    if not page and site.generator.name == generators.JEKYLL.name and day:
         page = article_fields.jekyll_path(site.settings.get("permalink", "date"), front, day, name)
     address = front.text("canonical_url", "canonical") or site.page(page)
     if _is_draft(path, front) or not address.startswith("http"):
@@ -118,7 +119,8 @@ def _document(path: Path, encoding: str | None, address_of: AddressOf) -> Docume
     front, rest = front_matter.split(text)
     site = generators.site_of(path, generators.PELICAN if front.is_header else generators.UNKNOWN)
     body, files = Body(rest, text.count("\n") - rest.count("\n") + 1), _Files(site, front, address_of)
-    wikilinks.remove_comments(body)
+    if site.has("wikilinks"):
+        wikilinks.remove_comments(body)
     title = _title(article_fields.title(front), body, site)
     cover, cover_alt = article_fields.cover(front)
     image = {"image": {"url": files.cover(cover, cover_alt), "alt": cover_alt}} if cover else {}
@@ -169,16 +171,19 @@ def _text_of(path: Path, encoding: str | None) -> tuple[str, list[str]]:
 
 def _title(given: str, body: Body, site: Site) -> str:
     """The blog shows the title itself, so an opening heading that is the title leaves the body."""
+    # A vault is often copied without its settings, but its notes still have titles for names.
+    name = site.article.stem
+    is_named = site.has("title_in_name") or (site.has("wikilinks") and bool(_TITLE_LIKE.fullmatch(name)))
     if opening := _HEADING.match(body.text):
         written = ATTRIBUTES.sub("", opening["opened"] or opening["underlined"]).strip()
         heading = plain(written.rstrip("#") if written.rstrip("#").endswith(" ") else written)
-        is_section = len(opening["level"] or "") > 1 and site.has("title_in_name")
+        is_section = len(opening["level"] or "") > 1 and is_named
         if heading and (given.casefold() == heading.casefold() or not (given or is_section)):
             body.replace(_HEADING, lambda _: "", in_code=True)
             return given or heading
-    if not (given or site.has("title_in_name")):
+    if not (given or is_named):
         raise BadInput("It has no title. Add `title:` to its front matter, or start with a # heading.")
-    return given or site.article.stem
+    return given or name
 
 
 class _Files:

@@ -67,6 +67,9 @@ def _parser() -> MarkdownIt:
     parser.core.ruler.at("inline", _parse_lines)
     parser.add_render_rule("maths", _maths)
     parser.add_render_rule("text_special", _escaped)
+    # The library puts its rules in order at their first use, and two threads must not both be the first.
+    for ruler in (parser.core.ruler, parser.block.ruler, parser.inline.ruler, parser.inline.ruler2):
+        ruler.getRules("")
     return parser
 
 
