@@ -32,7 +32,7 @@ def main(**options):
         "Size": result.size,
         "Network faults": dict(sorted(result.faults.items())),
         "SIGKILL": dict(sorted(result.kills.items())),
-        "Cluster": result.upsets,
+        "Upsets": result.upsets,
         "A person": result.person,
         "Misses": {kind: len(cases) for kind, cases in result.misses.items()},
     }

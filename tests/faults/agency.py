@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from io import BytesIO
 
 from aiohttp import web
-from PIL import Image
 
 from pressrun import platforms
 from pressrun.actions import channels, credits, media, slots, workspaces
@@ -17,6 +16,7 @@ from pressrun.core.inputs import ChannelIn, SlotIn, parse
 from pressrun.core.time import SECOND
 from pressrun.engine import media_links
 from pressrun.sandbox import Network
+from tests.faults import pictures
 
 TIMEOUT, SETTLE = 2 * SECOND, 5 * SECOND
 RULES = {"timeout": f"{TIMEOUT}ms", "settle": f"{SETTLE}ms", "retry": ["200ms"] * 50}
@@ -25,6 +25,12 @@ WORKSPACES = 3
 
 # Said here, not asked of the adapters, so that one that gives up its look-up is caught.
 WITHOUT_LOOK_UP = {"linkedin-member", "telegram", "discord", "slack", "webhook"}
+WITHOUT_IDS = {"slack", "webhook"}
+# These name a post's address only in a second call, and the post is live even if that one fails.
+ADDRESS_COMES_LATER = {"instagram", "threads"}
+# These are looked up by their words. On some of their accounts the network respells one.
+REWRITING = {"mastodon", "x", "linkedin", "facebook", "instagram", "threads"}
+WRITTEN, REWRITTEN = "colourful", "colorful"
 KINDS = [*(name for name in platforms.NAMES if not platforms.get(name).manual_only), "linkedin-member"]
 
 
@@ -36,6 +42,7 @@ class Account:
     kind: str
     network: Network
     caller: Caller
+    rewrites: bool
 
     @property
     def adapter(self):
@@ -54,8 +61,23 @@ class Order:
 
     account: Account
     parts: list[str]
-    images: int = 0
+    pictures: tuple[str, ...] = ()  # that the public should see on the first part
     blog: Account | None = None  # for the share of an article, whose first part ends in its address
+
+    def contents(self):
+        """What the public should see of each part, as `content_of` gives it."""
+        texts = [text.replace(WRITTEN, REWRITTEN) for text in self.parts]
+        if self.blog:
+            texts = [
+                f"{post.text} {post.url}" for post in self.blog.posts() if post.text == texts[0]
+            ] or texts
+        return [
+            (text, () if number else self.pictures) for number, text in enumerate(texts[: len(self.parts)])
+        ]
+
+
+def content_of(post):
+    return post.text, pictures.on(post)
 
 
 def media_site(app):
@@ -87,26 +109,27 @@ class Agency:
         """Each brand has one account of every kind."""
         self.app = app
         self.orders = {}  # by target id
+        self.confirmed = set()  # the ids of the targets of which a person said "it is live"
         self._chance = chance
         self._numbers = itertools.count(1)
-        self._images = {}
+        self._uploads = {}  # the id of each picture, by workspace and name
         self.callers = [self._workspace(f"client {number}") for number in range(WORKSPACES)]
         self._brands = [[self._connect(sandbox, kind, brand) for kind in KINDS] for brand in range(brands)]
         self.accounts = {account.name: account for brand in self._brands for account in brand}
 
     def _workspace(self, name):
         workspaces.create(as_owner(self.app, "owner"), workspaces.WorkspaceIn(name=name))
-        caller, picture = as_owner(self.app, "owner", name), BytesIO()
+        caller = as_owner(self.app, "owner", name)
         credits.grant(caller, credits.CreditsIn(amount=CREDITS))
-        Image.new("RGB", (400, 400), "teal").save(picture, "JPEG")
-        self._images[caller.workspace_id] = media.upload(caller, BytesIO(picture.getvalue()), name="a.jpg")[
-            "id"
-        ]
+        for picture in pictures.NAMES:
+            upload = media.upload(caller, BytesIO(pictures.jpeg(picture)), name=f"{picture}.jpg")
+            self._uploads[caller.workspace_id, picture] = upload["id"]
         return caller
 
     def _connect(self, sandbox, kind, brand):
         caller = self.callers[brand % WORKSPACES]
-        account = Account(f"{kind}-{brand}", kind, sandbox[kind.partition("-")[0]], caller)
+        rewrites = kind in REWRITING and brand % 3 == 0
+        account = Account(f"{kind}-{brand}", kind, sandbox[kind.partition("-")[0]], caller, rewrites)
         channels.create(caller, parse(ChannelIn, {**account.sign_in(), "name": account.name, **RULES}))
         return account
 
@@ -116,36 +139,54 @@ class Agency:
         blog = self._chance.choice([account for account in brand if account.adapter.is_blog])
         social = [account for account in brand if not account.adapter.is_blog]
         social = self._chance.sample(social, self._chance.randint(2, 8))
-        text, body = f"Note {number}", {}
-        match self._chance.choice(["article", "article", "plain", "thread", "pictures", "twins"]):
+        text, picture = f"Note {number}", self._chance.choice(pictures.NAMES)
+        match self._chance.choice(["article", "article", "plain", "thread", "picture", "twins", "captions"]):
             case "article":
-                cover = {"image": self._images[blog.caller.workspace_id]} if number % 2 else {}
-                body["article"] = {"channel": blog.name, "title": text, "body": "Words.", **cover}
-                orders = [
-                    Order(blog, [text], len(cover)),
-                    *(Order(each, [text], blog=blog) for each in social),
-                ]
+                self._share_article(blog, social, text, self._chance.choice([picture, None]))
             case "plain":
-                orders = [Order(each, [text]) for each in social]
+                self._schedule(
+                    [Order(each, [f"{text} is {WRITTEN}" if each.rewrites else text]) for each in social]
+                )
             case "thread":
                 parts = [text, f"{text}, continued", f"{text}, concluded"]
-                orders = [Order(each, parts if each.adapter.replies else [text]) for each in social]
-            case "pictures":
-                orders = [Order(each, [text], min(each.adapter.media.images, 1)) for each in social]
+                self._schedule([Order(each, parts if each.adapter.replies else [text]) for each in social])
+            case "picture":
+                self._schedule([_illustrated(each, text, picture) for each in social])
             case "twins":  # the same words as the post just before, and as older ones
-                text = "Good morning"
-                orders = [Order(each, [text]) for each in social]
-                self._schedule({"text": text}, orders, f"{number} too")
-        self._schedule(body or {"text": text}, orders, str(number))
+                for _ in range(2):
+                    self._schedule([Order(each, ["Good morning"]) for each in social])
+            case "captions":  # the same words under other pictures
+                for picture in pictures.NAMES:
+                    self._schedule([_illustrated(each, text, picture) for each in social])
 
-    def _schedule(self, body, orders, key):
+    def _share_article(self, blog, social, title, cover):
+        article = {"channel": blog.name, "title": title, "body": "Words."}
+        if cover:
+            article["image"] = self._uploads[blog.caller.workspace_id, cover]
+        shares = [Order(each, [title], blog=blog) for each in social]
+        self._schedule([Order(blog, [title], (cover,) if cover else ()), *shares], article)
+        for share in shares:
+            if cover and share.account.kind.startswith("linkedin"):  # it lists a card's picture as media
+                share.pictures = (cover,)
+
+    def _schedule(self, orders, article=None):
         caller, targets = orders[0].account.caller, []
-        for order in orders:
-            if not order.account.adapter.is_blog:
-                order.images = order.images or int(order.account.adapter.media.required)
-                images = [self._images[caller.workspace_id]] * order.images
-                targets.append({"channel": order.account.name, "replies": order.parts[1:], "media": images})
-        whole = parse(SlotIn, {**body, "targets": targets, "scheduled_at": "now"})
+        for order in (order for order in orders if not order.account.adapter.is_blog):
+            if order.account.adapter.media.required:
+                order.pictures = order.pictures or pictures.NAMES[:1]
+            targets.append(
+                {
+                    "channel": order.account.name,
+                    "text": None if article else order.parts[0],
+                    "replies": order.parts[1:],
+                    "media": [self._uploads[caller.workspace_id, name] for name in order.pictures],
+                }
+            )
+        whole = parse(SlotIn, {"article": article, "targets": targets, "scheduled_at": "now"})
         by_channel = {order.account.name: order for order in orders}
-        for target in patiently(slots.create, caller, whole, key=key)["targets"]:
+        for target in patiently(slots.create, caller, whole, key=str(next(self._numbers)))["targets"]:
             self.orders[target["id"]] = by_channel[target["channel"]]
+
+
+def _illustrated(account, text, picture):
+    return Order(account, [text], (picture,) if account.adapter.media.images else ())

@@ -1,33 +1,33 @@
-"""The verdict. What went out is read from the networks, never from Pressrun's own record."""
+"""The verdict. What went out is read from the networks, and Pressrun's own record is compared with that."""
 
 from collections import Counter, defaultdict
 
-from sqlalchemy import or_, select
+from sqlalchemy import select
 
 from pressrun.actions import credits
 from pressrun.core.errors import Code
 from pressrun.core.time import to_iso
 from pressrun.store.schema.publishing import activity, ledger, targets
-from tests.faults.agency import CREDITS, WITHOUT_LOOK_UP
+from tests.faults import pictures
+from tests.faults.agency import ADDRESS_COMES_LATER, CREDITS, WITHOUT_IDS, WITHOUT_LOOK_UP, content_of
 
 
 def judge(agency):
     """For each kind of miss, a line about every case of it."""
-    public = defaultdict(list)
-    for network in {account.network for account in agency.accounts.values()}:
-        for post in network.posts:
-            public[post.account].append(post)
+    public = {name: account.posts() for name, account in agency.accounts.items()}
     wanted = Counter(
-        (order.account.name, text) for order in agency.orders.values() for text in _texts(order, public)
+        (order.account.name, content) for order in agency.orders.values() for content in order.contents()
     )
-    seen = Counter((name, post.text) for name, posts in public.items() for post in posts)
+    seen = Counter((name, content_of(post)) for name, posts in public.items() for post in posts)
     with agency.app.database.read() as connection:
+        stored = connection.execute(select(targets)).all()
         return {
-            "duplicates": [f"{name}: {text}" for name, text in (seen - wanted).elements()],
-            "lost": [f"{name}: {text}" for name, text in (wanted - seen).elements()],
-            "out of place or without their image": list(_spoiled(agency, public)),
-            "left in flight": list(_unfinished(agency, connection)),
-            "wrong charges": list(_wrong_charges(agency, connection, public, seen)),
+            "duplicates": [f"{name}: {content}" for name, content in (seen - wanted).elements()],
+            "lost": [f"{name}: {content}" for name, content in (wanted - seen).elements()],
+            "threads out of order": list(_spoiled_threads(agency, public)),
+            "wrong ids or addresses": list(_wrong_records(agency, stored, public)),
+            "left in flight": list(_unfinished(agency, stored)),
+            "wrong charges": list(_wrong_charges(agency, connection, seen)),
             "questions despite a look-up": list(_needless_questions(agency, connection)),
         }
 
@@ -35,54 +35,75 @@ def judge(agency):
 def history(agency):
     """Each channel's log beside what its network saw, for finding a miss's cause."""
     lines = [
-        (name, post.at, f"ON THE NETWORK as {post.id}: {post.text}")
+        (name, post.at, f"ON THE NETWORK as {post.id}: {post.text} {pictures.on(post)}")
         for name, account in agency.accounts.items()
         for post in account.posts()
     ]
     with agency.app.database.read() as connection:
         for entry in connection.execute(select(activity).order_by(activity.c.id)):
             if order := agency.orders.get(entry.target_id):
-                what = f"target {entry.target_id} ({order.parts[0]}) {entry.action}: {entry.message}"
+                what = f"target {entry.target_id} {order.contents()[0]} {entry.action}: {entry.message}"
                 lines.append((order.account.name, entry.at, what))
     return [f"{name} {to_iso(at)} {what}" for name, at, what in sorted(lines, key=lambda line: line[:2])]
 
 
-def _texts(order, public):
-    if not order.blog:
-        return order.parts
-    [title] = order.parts
-    return [next((f"{title} {post.url}" for post in public[order.blog.name] if post.text == title), title)]
-
-
-def _spoiled(agency, public):
-    for order in agency.orders.values():
-        texts = _texts(order, public)
+def _spoiled_threads(agency, public):
+    for order in (order for order in agency.orders.values() if len(order.parts) > 1):
+        texts = [text for text, _ in order.contents()]
         posts = [post for post in public[order.account.name] if post.text in texts]
-        if [post.text for post in posts] != texts and len(texts) == 1:
-            continue  # a twin, or a miss of another kind
         name = f"{order.account.name}: {texts[0]}"
         if len(posts) == len(texts) and [post.text for post in posts] != texts:
             yield f"{name} has its parts in the wrong order"
-        elif posts and len(posts[0].media) < order.images:
-            yield f"{name} has no image"
         elif any(post.reply_to not in [p.id for p in posts[:n]] for n, post in enumerate(posts) if n):
             yield f"{name} has a reply outside the thread"
 
 
-def _unfinished(agency, connection):
-    query = select(targets).where(or_(targets.c.state != "published", targets.c.claim.is_not(None)))
-    for target in connection.execute(query):
-        name = agency.orders[target.id].account.name
-        yield f"{name}: target {target.id} is {target.state} ({target.error})"
+def _wrong_records(agency, stored, public):
+    """Each id and address that a target keeps has to lead to a post with its content, and be its alone."""
+    by_id = {(name, post.id): post for name, posts in public.items() for post in posts}
+    by_url = {(name, post.url): post for name, posts in public.items() for post in posts if post.url}
+    owners = defaultdict(set)
+    for target in (target for target in stored if target.state == "published"):
+        order = agency.orders[target.id]
+        account, contents = order.account.name, order.contents()
+        if order.account.kind in WITHOUT_IDS:
+            continue
+        kept = [
+            (f"the id {part['id']}", by_id.get((account, part["id"])), content)
+            for number, (part, content) in enumerate(zip(target.parts or (), contents, strict=False))
+            # A person who confirms a part gives no id, and the one before then stands in for it.
+            if part not in target.parts[:number]
+        ]
+        if not kept and target.id not in agency.confirmed:
+            yield f"{account}: target {target.id} keeps no id"
+        has_address = any(post and post.url for _, post, _ in kept[:1])
+        if target.url or (has_address and order.account.kind not in ADDRESS_COMES_LATER):
+            kept.append((f"the address {target.url}", by_url.get((account, target.url)), contents[0]))
+        for what, post, content in kept:
+            if post is None or content_of(post) != content:
+                found = post and content_of(post)
+                yield f"{account}: target {target.id} is {content}, but keeps {what} of {found}"
+            else:
+                owners[account, post.id].add(target.id)
+    for (account, id), sharing in owners.items():
+        if len(sharing) > 1:
+            yield f"{account}: the targets {sorted(sharing)} all keep the post {id}"
 
 
-def _wrong_charges(agency, connection, public, seen):
+def _unfinished(agency, stored):
+    for target in stored:
+        if target.state != "published" or target.claim is not None:
+            name = agency.orders[target.id].account.name
+            yield f"{name}: target {target.id} is {target.state} ({target.error})"
+
+
+def _wrong_charges(agency, connection, seen):
     charged = Counter()
     for id, amount in connection.execute(select(ledger.c.target_id, ledger.c.amount)):
         charged[id] -= amount
     spent = Counter()
     for id, order in agency.orders.items():
-        owed = int(seen[order.account.name, _texts(order, public)[0]] > 0)
+        owed = int(seen[order.account.name, order.contents()[0]] > 0)
         spent[order.account.caller.workspace_id] += owed
         if charged[id] != owed:
             yield f"{order.account.name}: target {id} cost {charged[id]}, not {owed}"
@@ -96,7 +117,12 @@ def _wrong_charges(agency, connection, public, seen):
 
 
 def _needless_questions(agency, connection):
-    query = select(activity).where(activity.c.error_code == Code.PUBLISH_INTERRUPTED)
-    for entry in connection.execute(query):
-        if (account := agency.orders[entry.target_id].account).kind not in WITHOUT_LOOK_UP:
+    """Where a network has rewritten words, or posts have the same ones, a look-up may be unable to tell."""
+    alike = Counter((order.account, order.parts[0]) for order in agency.orders.values())
+    for entry in connection.execute(
+        select(activity).where(activity.c.error_code == Code.PUBLISH_INTERRUPTED)
+    ):
+        order = agency.orders[entry.target_id]
+        account = order.account
+        if not (account.kind in WITHOUT_LOOK_UP or account.rewrites or alike[account, order.parts[0]] > 1):
             yield f"{account.name}: target {entry.target_id}: {entry.message}"

@@ -12,7 +12,7 @@ from pressrun.core.inputs import ChannelIn
 from pressrun.core.machines import IN_FLIGHT
 from pressrun.core.time import SECOND
 from pressrun.store.schema import publishing
-from tests.faults.agency import SETTLE, TIMEOUT
+from tests.faults.agency import SETTLE, TIMEOUT, content_of
 
 _TARGET = publishing.targets.c
 
@@ -50,20 +50,26 @@ class Person:
         # Nobody is quicker than the network.
         settled = monotonic() - asked_at > (TIMEOUT + SETTLE) / SECOND
         settled = settled and not self._weather.is_serving(asked_at)
-        text = [target.text, *(target.replies or ())][len(target.parts or ())]
-        # Posts with the same words can be told apart only by counting, while none of them is moving.
-        twins = select(_TARGET.id, _TARGET.state, _TARGET.attempts).order_by(_TARGET.id)
-        twins = twins.where(_TARGET.channel_id == target.channel_id, _TARGET.text == target.text)
-        before = self._read(twins)
-        seen = [post for post in order.account.posts() if post.text == text]
-        states = [twin.state for twin in before]
-        if self._read(twins) != before or any(state in IN_FLIGHT for state in states):
+        content = order.contents()[len(target.parts or ())]
+        # Posts with the same content can be told apart only by their addresses, while none of them is moving.
+        alike = select(_TARGET.id, _TARGET.state, _TARGET.attempts, _TARGET.url).order_by(_TARGET.id)
+        alike = alike.where(_TARGET.channel_id == target.channel_id, _TARGET.text == target.text)
+        before = self._read(alike)
+        seen = [post for post in order.account.posts() if content_of(post) == content]
+        if self._read(alike) != before or any(twin.id not in self._agency.orders for twin in before):
+            return
+        twins = [twin for twin in before if self._agency.orders[twin.id].pictures == order.pictures]
+        states = [twin.state for twin in twins]
+        if any(state in IN_FLIGHT for state in states):
             return
         # A frozen worker may yet report one of them, and that post would then have been counted twice.
         if states.count("failed") > 1 and not self._weather.calm:
             return
         if len(seen) > states.count("published"):
-            targets.confirm(order.account.caller, target.id, seen[-1].url or None)
+            taken = {twin.url for twin in twins}
+            free = [post.url for post in seen if post.url and post.url not in taken]
+            self._agency.confirmed.add(target.id)
+            targets.confirm(order.account.caller, target.id, free[-1] if free else None)
             self.done['answered "it is live"'] += 1
         elif settled:
             targets.retry(order.account.caller, target.id)

@@ -30,6 +30,8 @@ PLACES = [*STEPS, *[AT_RANDOM] * 3]
 BACKLOG = 250  # targets
 CONCURRENCY = 10  # per host; all the networks share one thread, which must not be what times out
 SKEWS = (0, 7 * MINUTE, -4 * MINUTE)
+# A machine's clock jumps to each of these in turn. Every jump is longer than a look-up takes to settle.
+JUMPS = (12 * SECOND, 0, -12 * SECOND, 0)
 
 _MIGRATING = threading.Lock()  # Alembic keeps its state in globals
 
@@ -79,6 +81,7 @@ class Storm:
         self._errors = []
         self._trap_is_set = False
         self._workers, self._frozen = [], {}
+        self._jumps, self._jumped = itertools.cycle(JUMPS), Counter()  # by the worker's number
         self._fed, self._over = threading.Event(), threading.Event()
         self._weather = Weather(sandbox, Random(plan.seed))
         brands = max(3, plan.targets // len(KINDS) // 25)
@@ -141,9 +144,17 @@ class Storm:
     # The workers.
 
     def _start(self, number):
-        skew = SKEWS[number % len(SKEWS)] if self._server else 0
         lease = self._plan.lease if self._server else None
-        return WorkerProcess(self._app.settings, self._log, Quirks(skew, lease, self._plan.look_up))
+        quirks = Quirks(self._skew(number), lease, self._plan.look_up)
+        return WorkerProcess(self._app.settings, self._log, quirks)
+
+    def _skew(self, number):
+        return SKEWS[number % len(SKEWS)] + self._jumped[number]
+
+    def _step_clock(self, number):
+        self._jumped[number] = next(self._jumps)
+        self._workers[number].set_skew(self._skew(number))
+        self._upsets["clock stepped"] += 1
 
     def _tend(self):
         """Wake those who have been frozen long enough, and replace any that ended by itself."""
@@ -163,7 +174,10 @@ class Storm:
             enough = len(self._agency.orders) >= plan.targets and turn >= max(plan.kills, len(PLACES))
             if enough or broken():
                 return
-            time.sleep(self._chance.uniform(0.2, 1.4) * plan.pace)
+            time.sleep(self._chance.uniform(0.1, 0.7) * plan.pace)
+            if turn % 3 == 1:
+                self._step_clock(self._victim())
+            time.sleep(self._chance.uniform(0.1, 0.7) * plan.pace)
             self._catch_up()
             if self._server and turn % 50 == 7:
                 self._await_workers()  # one that finds no database as it starts says so and ends

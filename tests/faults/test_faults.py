@@ -9,6 +9,7 @@ from pressrun.core.time import SECOND
 from pressrun.sandbox import Fault
 from tests.databases import programs
 from tests.faults.storm import Plan, run
+from tests.faults.weather import BUSY_BUT_STORED, SHOWN_LATE
 from tests.processes.launcher import STEPS
 from tests.servers.fixtures import missing
 
@@ -38,8 +39,8 @@ def test_nothing_is_posted_twice_or_lost(result, name):
     assert {kind: cases for kind, cases in seen.misses.items() if cases} == {}
     assert seen.size["posts on the networks"] >= SMALL.targets
     assert set(seen.kills) >= set(STEPS)
-    assert set(seen.faults) >= {*Fault, "revoked token"}
-    assert len(seen.upsets) == (3 if name == "cluster" else 0)
+    assert set(seen.faults) >= {*Fault, "revoked token", BUSY_BUT_STORED, SHOWN_LATE, "words rewritten"}
+    assert len(seen.upsets) == (4 if name == "cluster" else 1)
 
 
 def test_without_look_ups_the_suite_finds_duplicates(result):
