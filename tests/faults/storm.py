@@ -10,12 +10,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from random import Random
 
-from sqlalchemy import func, select
+from sqlalchemy import Text, cast, func, select
 
 from pressrun.app import App
 from pressrun.core.settings import Settings
 from pressrun.core.time import MINUTE, SECOND
-from pressrun.core.timing import Delay
 from pressrun.sandbox import Sandbox
 from pressrun.store.schema.publishing import targets
 from tests.databases import Postgres
@@ -254,7 +253,7 @@ class Storm:
             if (left := patiently(self._count, targets.c.state != "published")) < fewest:
                 fewest, since = left, time.monotonic()
             # On a very slow machine a post can grow so late that it is paced, and it then goes at its time.
-            paced = targets.c.reason.contains(Delay.GAP.value) & (targets.c.due_at > self._app.clock.now())
+            paced = cast(targets.c.reason, Text).contains("pace") & (targets.c.due_at > self._app.clock.now())
             if patiently(self._count, paced):
                 since = time.monotonic()
             self._weather.calm |= left <= BACKLOG
