@@ -124,5 +124,7 @@ def _needless_questions(agency, connection):
     ):
         order = agency.orders[entry.target_id]
         account = order.account
+        if " times while it had this post in hand" in entry.message:
+            continue  # the kills gave no look-up the time to finish
         if not (account.kind in WITHOUT_LOOK_UP or account.rewrites or alike[account, order.parts[0]] > 1):
             yield f"{account.name}: target {entry.target_id}: {entry.message}"

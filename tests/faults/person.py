@@ -31,11 +31,19 @@ class Person:
             for (name,) in self._read(flagged):
                 with suppress(Problem):
                     self._reconnect(self._agency.accounts[name])
+            self._retry_the_blamed()
             asked = _TARGET.state == "failed", _TARGET.error_code == Code.PUBLISH_INTERRUPTED
             for target in self._read(select(publishing.targets).where(*asked)):
                 if target.id in self._agency.orders:
                     with suppress(Problem):
                         self._answer(target, self._agency.orders[target.id])
+
+    def _retry_the_blamed(self):
+        """A post that was in hand at several kills in a row is taken for their cause."""
+        blamed = _TARGET.error_code == Code.PREFLIGHT_FAILED, _TARGET.error.startswith("The worker stopped")
+        for (id,) in self._read(select(_TARGET.id).where(_TARGET.state == "failed", *blamed)):
+            targets.retry(self._agency.orders[id].account.caller, id)
+            self.done["retried a post blamed for the kills"] += 1
 
     def _read(self, query):
         with self._agency.app.database.read() as connection:
