@@ -54,10 +54,9 @@ def due(change: Change, target: Target, at: Instant, cause: Delay = Delay.RETRY)
 
 def went_out(change: Change, target: Target) -> None:
     """Call this before storing the time. A post that goes as planned moves no other, and costs nothing."""
-    # One that was held has a due time in the past, and was planned again when it was let go.
-    expected = target.post_at if reasons.delays_of(target.reason) else target.due_at
-    if target.doubt and expected:
-        expected = min(expected, target.first_attempt_at or expected)
+    # The due time is no guide to a post that was held, nor to one that is being looked up.
+    held_up = target.state == "verifying" or reasons.delays_of(target.reason)
+    expected = target.post_at if held_up else target.due_at
     if expected and change.now - expected > ON_TIME and not target.parts:
         change.edit(target, reason=reasons.delayed(target.reason, [Delay.SLOW]))
         target_changed(change, target)

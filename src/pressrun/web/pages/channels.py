@@ -55,7 +55,7 @@ def save(visit: Visit, id: int) -> Response:
     if "utm" in visit.form:
         fields["utm"] = _utm(visit.text("utm").strip())
     channels.edit(visit.caller, id, parse(ChannelIn, fields))
-    return visit.back("Saved. Posts that were waiting follow the new rules.")
+    return visit.back("Saved. Waiting posts follow the new rules. Reviewed and approved text stays as it is.")
 
 
 def _utm(text: str) -> dict[str, str]:
