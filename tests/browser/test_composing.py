@@ -63,7 +63,7 @@ def test_a_post_is_not_scheduled_without_the_file_that_it_waited_for(world, comp
 def test_good_files_after_a_bad_one_are_kept(world, composer):
     composer.get_by_label("Add media").set_input_files([photo("a.png"), BAD, photo("b.png")])
     expect(composer.get_by_label("Alt text")).to_have_count(2)
-    expect(composer.get_by_role("alert")).to_contain_text("notes.png")
+    expect(composer.get_by_role("alert")).to_contain_text("notes.png: The file is not")
 
 
 def test_a_new_post_for_today_starts_at_a_time_to_come(world, signed_in):

@@ -88,7 +88,7 @@ def test_options_and_address_survive_a_time_of_posting_by_hand(world, signed_in,
     follow(page, "Reconnect")
     follow(page, "Post by hand")
     press(page, "Save channel")
-    sees(page, "is connected")
+    sees(page, "You post there by hand")
     page.goto("/w/1/channels/1")
     page.get_by_label("Who posts").select_option("auto")
     press(page, "Save")

@@ -131,8 +131,9 @@ def test_a_message_calls_each_field_what_its_form_calls_it(world, site, owner):
             "Cannot retry a target that is waiting_on_parent.",
             "Cannot retry a post that is “Waiting for the article”.",
         ),
-        # A person's own words stay: a title, a channel's name, an address.
+        # A person's own words stay: a title, a file's or a channel's name, an address.
         ("“On target 5 and min_gap” failed.", None),
+        ("notes.png: the file is no image.", None),
         ("site: the text is too long.", None),
         ("See https://a.example/?model_url=1 or my_channel.", None),
     ],

@@ -12,6 +12,9 @@ _LABELS = {
     "article": "Article",
     "title": "Title",
     "body": "Body",
+    "slug": "Slug",
+    "text": "Text",
+    "media": "Media",
     "image": "Cover image",
     "meta_title": "Meta title",
     "meta_description": "Meta description",
@@ -102,9 +105,9 @@ def labelled(message: str, fields: Collection[str] = ()) -> str:
 
     def replace(found: re.Match[str]) -> str:
         if place := found["place"]:
-            if not place.isalpha() or place in _GROUPS or place in fields:
-                name = _last_name(place)
-                return labels.get(name) or (name.capitalize() if name.isalpha() else place)
+            name = _last_name(place)
+            if name in fields or (name in labels and (name in _GROUPS or not place.isalpha())):
+                return labels.get(name) or name.capitalize()
         elif found["name"] in labels:
             return f"“{labels[found['name']]}”"
         elif found["target"]:

@@ -120,6 +120,8 @@ def leaving(visit: Visit) -> Response:
 
 
 def _saying_connected(channel: ChannelView) -> str:
+    if channel["mode"] == "manual":
+        return f"{channel['name']} is saved. You post there by hand."
     said = f"{channel['name']} is connected."
     if others := channel["same_account_as"]:
         said += f" This workspace has the same account already, as {', '.join(others)}."
