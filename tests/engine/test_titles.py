@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from pressrun.sandbox.network import Fault
+
 TITLE = "@media, @a@b.example, @bob.bsky.social, #include and $PATH"
 TAGGED = re.compile(r"(?<!\w)[@#$]\w+")
 
@@ -28,3 +30,16 @@ def test_only_what_was_typed_in_the_template_mentions_or_tags(world, platform):
 def test_addresses_and_prices_in_a_title_stay_whole(world):
     title = "me@a.example pays $5 for C# at https://a.example/@me#top or medium.com/@me"
     assert posted(world, "mastodon", "{title}", title=title) == title
+
+
+def test_a_post_is_recognised_after_a_lost_reply_although_the_network_dropped_the_joiner(world):
+    world.connect("ghost", "blog")
+    network = world.connect("mastodon", template="{title}")
+    network.fail("publish", Fault.DROP_REPLY)
+    network.fail("look_up", Fault.ERROR)
+    slot = world.article("blog", "mastodon", title="Using @media")
+    world.work()
+    [post] = network.posts
+    post.text = post.text.replace("\u2060", "")
+    world.work("10m")
+    assert (world.states(slot)["mastodon"], len(network.posts)) == ("published", 1)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from aiohttp import web
 
 from pressrun.actions import feeds, sharing, slots
 from pressrun.actions.feeds import FeedIn
@@ -210,6 +211,10 @@ def test_a_blog_that_files_articles_under_their_subjects_may_start_a_new_one(wor
     assert blog.posts() == ["Mate"]
 
 
+async def to_sign_in(request):
+    raise web.HTTPFound("/wp-login.php?redirect_to=/paid/")
+
+
 @pytest.mark.parametrize(
     "page",
     [
@@ -217,6 +222,7 @@ def test_a_blog_that_files_articles_under_their_subjects_may_start_a_new_one(wor
         '<form class="post-password-form"></form>',
         '<script type="application/ld+json">{"@graph": [{"isAccessibleForFree": "False"}]}</script>',
         answering(status=401),
+        to_sign_in,
     ],
 )
 def test_an_entry_whose_page_is_not_public_waits_for_review(blog, page):

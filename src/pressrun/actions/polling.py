@@ -148,10 +148,10 @@ async def _with_pages(
             async with limit:
                 with suppress(BadInput):
                     reply = await pages.fetch(http, decision.entry.url, trusted)
-                    if reply.status == 200:
-                        return decision, await asyncio.to_thread(pages.read, reply)
-                    # A 403 says nothing, since many sites give it to every program.
-                    return decision, Page(public=reply.status not in (401, 402))
+                    if pages.asks_to_sign_in(reply):
+                        return decision, Page(public=False)
+                    pages.expect_ok(reply)
+                    return decision, await asyncio.to_thread(pages.read, reply)
         return decision, Page()
 
     return await asyncio.gather(*map(with_page, due))

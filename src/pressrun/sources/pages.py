@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from pressrun.core.errors import BadInput
 from pressrun.core.inputs import ArticleIn, parse
@@ -34,6 +34,7 @@ _FEED_LINKS = ", ".join(f'link[type="application/{kind}" i]' for kind in ("rss+x
 _BARRIERS = (
     '.gh-post-upgrade-cta, .post-password-form, meta[property="article:content_tier"][content="locked"]'
 )
+_SIGN_IN = re.compile(r"/(?:wp-login\.php|log-?in|sign[-_]?in|private)/?$", re.IGNORECASE)
 _NOT_FREE = re.compile(r'"isAccessibleForFree"\s*:\s*"?false', re.IGNORECASE)
 
 
@@ -59,6 +60,11 @@ async def fetch(
 def expect_ok(reply: Reply) -> None:
     if reply.status != 200:
         raise BadInput(f"The site answered with HTTP {reply.status}.", "FETCH_FAILED")
+
+
+def asks_to_sign_in(reply: Reply) -> bool:
+    """A 403 does not count, since many sites give it to every program."""
+    return reply.status in (401, 402) or bool(_SIGN_IN.search(urlsplit(reply.url).path))
 
 
 def tidy(text: str, longest: int = 1000) -> str:
