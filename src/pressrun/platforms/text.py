@@ -31,7 +31,8 @@ def composed(text: str) -> str:
 
 def fold(text: str) -> str:
     """For comparing what was sent with what came back: networks normalise Unicode and white space."""
-    return " ".join(composed(text).split())
+    # One may also drop the word joiner that keeps a title's @ or # plain.
+    return " ".join(composed(text).replace("\u2060", "").split())
 
 
 def same_around(short_link: re.Pattern[str], seen: str, sent: str) -> bool:
