@@ -6,6 +6,7 @@ import pytest
 
 from pressrun import platforms
 from pressrun.actions import previews
+from pressrun.platforms.linkedin import little_text
 from pressrun.platforms.text import fold
 
 LONGEST = 70_000
@@ -48,3 +49,9 @@ def test_a_long_run_of_accents_is_too_long_for_x(world):
 
 def test_a_long_run_of_accents_is_compared_quickly():
     assert processor_seconds(lambda: fold("a" + "\u0301\u0316" * (LONGEST // 2))) < 1
+
+
+def test_many_shortened_links_with_no_space_between_them_are_compared_quickly():
+    seen, sent = (",".join([link] * 25) for link in ("https://lnkd.in/ab", "https://example.com/a,b"))
+    assert little_text.same(f"{seen} Read on", f"{sent} Read on")
+    assert processor_seconds(lambda: little_text.same(f"{seen} Read on", f"{sent} Other words")) < 1

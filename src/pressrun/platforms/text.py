@@ -9,6 +9,7 @@ import regex
 _GRAPHEME = regex.compile(r"\X")
 _FLAG = regex.compile(r"\p{Regional_Indicator}{2}")
 _MANY_MARKS = regex.compile(r"\p{M}{30}\K")  # no language puts more on one letter (Unicode annex 15)
+_ANY_LINK = r"(?=\S*\.)\S+?"
 
 
 def graphemes(text: str) -> int:
@@ -40,7 +41,10 @@ def same_around(short_link: re.Pattern[str], seen: str, sent: str) -> bool:
     pieces = short_link.split(seen)
     if len(pieces) == 1:
         return seen == sent
-    return bool(re.fullmatch(r"(?=\S*\.)\S+".join(map(re.escape, pieces)), sent))
+    first, *middle, last = map(re.escape, pieces)
+    # Each link ends as early as it can, for good: trying every other end is exponential, and finds no more.
+    pattern = first + "".join(f"(?>{_ANY_LINK}{piece})" for piece in middle) + _ANY_LINK + last
+    return bool(re.fullmatch(pattern, sent))
 
 
 def link(base: str, **params: str) -> str:
