@@ -6,7 +6,7 @@ really happened, so that a delay moves the posts behind it a little and never re
 fills what is left with the queue.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -64,6 +64,9 @@ class Plan:
     now: Instant
     start: Instant  # now, or the end of the channel's rate limit
     sent: Sequence[Sent]
+    # For a plan of new posts alone, in which `sent` stands for the others: what those have of the queue.
+    queue_end: Instant = 0
+    occupied: Collection[Instant] = ()
 
     def places(self, entries: Sequence[Entry]) -> dict[Entry, Place]:
         """`entries` come in the order in which they asked for their times."""
@@ -71,6 +74,7 @@ class Plan:
         timed = [entry for entry in entries if not self._is_flexible(entry)]
         places, timeline = self._paced(self._planned([entry for entry in timed if entry.approved]))
         occupied = {at for entry, place in places.items() for at in (entry.wanted, place.at)}
+        occupied.update(self.occupied)
         drafts = [entry for entry in timed if not entry.approved]
         for entry in drafts:
             at, delays = timeline.first_free(max(entry.wanted, entry.article_at, self.start))
@@ -104,7 +108,9 @@ class Plan:
                 places[entry] = self._place(entry, at, delays)
                 if at <= entry.expires_at:
                     timeline.take(at)
-        return {entry: places[entry] for entry in sorted(entries, key=lambda entry: places[entry].at)}
+        # A post that waits for another attempt does not hold up those that can go meanwhile.
+        in_order = sorted(entries, key=lambda entry: max(places[entry].at, entry.not_before))
+        return {entry: places[entry] for entry in in_order}
 
     def _paced(self, planned: dict[Entry, Place]) -> tuple[dict[Entry, Place], Timeline]:
         """The second pass, at the slowest pace that makes no post miss its deadline."""
@@ -150,7 +156,7 @@ class Plan:
         self, queue: Sequence[Entry], timeline: Timeline, occupied: set[Instant]
     ) -> dict[Entry, Place]:
         """The third pass."""
-        places, free = {}, self._free_posting_times(self.start, timeline, occupied)
+        places, free = {}, self._free_posting_times(max(self.start, self.queue_end), timeline, occupied)
         for entry in queue:
             # A post that waits for its article does not hold up those behind it.
             waits = entry.article_at > self.start

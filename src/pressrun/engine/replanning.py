@@ -17,6 +17,7 @@ from pressrun.core.rules import DEFAULTS
 from pressrun.core.time import WEEK, Duration, Instant
 from pressrun.core.timing import NEVER
 from pressrun.core.wallclock import show
+from pressrun.engine.appending import Surroundings, surroundings
 from pressrun.engine.names import name_of
 from pressrun.store import plans
 from pressrun.store.change import Change
@@ -32,6 +33,7 @@ class Replanning:
         self._touched: defaultdict[int, set[Target]] = defaultdict(set)  # by channel
         self._parents: dict[int, Target] = {}  # by slot
         self._with_own_times: set[int] = set()  # slots
+        self._surroundings: dict[int, Surroundings] = {}  # by channel, where only new posts are planned
 
     def add(self, target: Target) -> None:
         self._touched[target.channel_id].add(target)
@@ -53,6 +55,9 @@ class Replanning:
 
     def _plan(self, channels: Sequence[Channel]) -> None:
         change = self._change
+        self._surroundings = surroundings(
+            change, {c: self._touched[c.id] for c in channels if self._is_calm(c)}
+        )
         waiting, out = self._read(channels)
         every = [target for targets in waiting.values() for target in targets]
         slots = change.load(Slot, {target.slot_id for target in every})
@@ -74,8 +79,17 @@ class Replanning:
         for target in (target for id in articles for target in change.family(id) if not target.parent):
             self.add(target)
 
+    def _is_calm(self, channel: Channel) -> bool:
+        """Whether its posts depend on each other, and only the touched ones could upset its plan."""
+        upset = (
+            channel.id in self.changed or channel.id in self.behind or self._start(channel) > self._change.now
+        )
+        return channel.rules.relates_posts and not upset
+
     def _horizon(self, channel: Channel) -> Instant | None:
         """Up to when the channel's other posts have to be read. None if they do not matter."""
+        if channel.id in self._surroundings:
+            return None
         if channel.id in self.changed or channel.rules.relates_posts:
             return NEVER
         start = self._start(channel)
@@ -144,8 +158,10 @@ class Replanning:
     def _plan_channel(self, channel: Channel, targets: Iterable[Target], out: Sequence[Out]) -> None:
         change, entries = self._change, {}
         workspace = change.get(Workspace, channel.workspace_id)
-        sent = {row.id: _sent(row) for row in out}
+        around = self._surroundings.get(channel.id) or Surroundings([], set(), 0, 0)
+        sent = {row.id: _sent(row) for row in (*out, *around.taken)}
         plan = Plan(channel.rules, workspace.zone, change.now, self._start(channel), list(sent.values()))
+        plan.queue_end, plan.occupied = around.queue_end, around.wanted
         for target in sorted(targets, key=_order):
             entry = self._entry(target, channel, workspace)
             if entry is None:
@@ -155,7 +171,7 @@ class Replanning:
             elif target.state == "scheduled":
                 self._plan_repeat(plan, target, entry, sent)
         if channel.rules.relates_posts:
-            self._rank(entries)
+            self._rank(entries, around.last_rank)
         stopped = workspace.paused or bool(channel.flagged)
         for entry, place in plan.places(list(entries)).items():
             target = entries[entry]
@@ -187,9 +203,9 @@ class Replanning:
         due_at = min(self._due_at(plan.start, entry, place), deadline + 1)
         self._write(target, {"planned_at": place.planned_at, "deadline": deadline, "due_at": due_at})
 
-    def _rank(self, entries: dict[Entry, Target]) -> None:
+    def _rank(self, entries: dict[Entry, Target], last: int) -> None:
         """Number the posts that have just asked for a time, so that later ones come after them."""
-        last = max((target.rank or 0 for target in entries.values()), default=0)
+        last = max([last, *(target.rank or 0 for target in entries.values())])
         for entry, target in entries.items():
             if not (entry.approved or entry.queued):
                 self._write(target, {"rank": None})

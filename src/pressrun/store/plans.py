@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, or_, select, text
 
+from pressrun.core.machines import State, Status
 from pressrun.core.time import SECOND, Instant
 from pressrun.store.bulk import Packed, among
-from pressrun.store.schema.publishing import AT_REST, AWAITING_WORKER, channels, targets, workers
+from pressrun.store.schema.publishing import AT_REST, AWAITING_WORKER, channels, slots, targets, workers
 
 SILENT_AFTER = 45 * SECOND  # a worker that has not been seen for this long is not running
 
@@ -28,6 +29,32 @@ _SCHEDULED = Packed(
     .where(targets.c.state == "scheduled", targets.c.planned_at <= bindparam("until"))
 )
 _PARENTS = Packed(select(targets.c.id).where(among(targets.c.slot_id), targets.c.parent))
+_WAITING = or_(*(targets.c.state == state for state in ("scheduled", "pending", "waiting_on_parent")))
+_NEIGHBOURS = Packed(
+    select(
+        *(targets.c[name] for name in ("id", "state", "post_at", "planned_at", "wanted_at", "queued", "out")),
+        *(slots.c.status, slots.c.scheduled_at, slots.c.expires_at, slots.c.article.is_not(None)),
+    )
+    .join_from(targets, slots)
+    .where(targets.c.channel_id == bindparam("channel"), targets.c.post_at >= bindparam("since"))
+    .where(or_(_WAITING, targets.c.out, targets.c.state == "publishing"))
+)
+
+
+class Neighbour(NamedTuple):
+    """A post near new ones, with a few facts of its slot."""
+
+    id: int
+    state: State
+    post_at: Instant
+    planned_at: Instant | None
+    wanted_at: Instant | None
+    queued: bool
+    out: bool
+    status: Status
+    scheduled_at: Instant | None
+    expires_at: Instant | None
+    is_share: bool  # of an article
 
 
 class Out(NamedTuple):
@@ -50,6 +77,31 @@ def waiting(
     """The scheduled posts that are planned for `until` or earlier, and others expected in the period."""
     expected = _EXPECTED(connection, ids=channel_ids, since=since, until=until)
     return [row[0] for row in (*expected, *_SCHEDULED(connection, ids=channel_ids, until=until))]
+
+
+def crowding(
+    connection: Connection, channel_ids: Iterable[int], since: Instant
+) -> list[tuple[int, int, int | None]]:
+    """Each channel's id, how many posts wait there for a time after `since`, and their highest rank."""
+    query = select(targets.c.channel_id, func.count(), func.max(targets.c.rank)).group_by(
+        targets.c.channel_id
+    )
+    query = query.where(among(targets.c.channel_id, channel_ids), targets.c.post_at > since, _WAITING)
+    return [(id, count, rank) for id, count, rank in connection.execute(query).all()]
+
+
+def neighbours(connection: Connection, channel_id: int, since: Instant) -> list[Neighbour]:
+    return [Neighbour(*row) for row in _NEIGHBOURS(connection, channel=channel_id, since=since)]
+
+
+def queue_end(connection: Connection, channel_id: int, now: Instant) -> Instant | None:
+    """The posting time of the channel's last queued post."""
+    query = select(targets.c.wanted_at).where(targets.c.channel_id == channel_id, targets.c.post_at > now)
+    query = query.where(targets.c.queued, _WAITING).order_by(
+        targets.c.post_at.desc(), targets.c.wanted_at.desc()
+    )
+    end: Instant | None = connection.scalar(query.limit(1))
+    return end
 
 
 def parents(connection: Connection, slot_ids: Iterable[int]) -> list[int]:

@@ -91,5 +91,6 @@ def _save_steps(caller: Caller, change: Change, steps: list[Step], copies: Copie
             raise type(problem)(f"{step.entry.row.name}: {problem.message}", problem.code) from None
     if copies.missing:
         raise Conflict("The workspace has just begun to require review.")
+    change.run_deferred()  # planned first, each new post is written once
     change.flush()
     imported.record(change.connection, caller.workspace_id, records, replaced)

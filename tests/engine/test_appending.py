@@ -1,0 +1,68 @@
+"""New posts on a crowded channel are planned without reading the others, and get the same times."""
+
+import random
+from itertools import count
+
+import pytest
+from sqlalchemy import select
+
+from pressrun.actions import slots
+from pressrun.core.inputs import SlotIn
+from pressrun.core.time import DAY, HOUR, to_iso
+from pressrun.engine import appending, planner
+from pressrun.store.records import Target
+from pressrun.store.schema.publishing import targets
+from tests.world import both_databases
+
+NUMBERS = count()
+POSTING_TIMES = ["mon 07:00", "mon 12:00", "wed 12:00", "fri 23:00", "sat 12:00"]
+RULES = [
+    {"min_gap": "5h"},
+    {"weekly_cap": 3},
+    {},
+    {"weekly_cap": 4, "min_gap": "20h", "quiet_hours": "22:00-08:00"},
+]
+
+
+def plan_of(world):
+    with world.app.database.read() as connection:
+        columns = (targets.c[name] for name in ("id", "post_at", "due_at", "wanted_at", "deadline"))
+        return connection.execute(select(*columns).order_by(targets.c.id)).all()
+
+
+def add(world, times, **fields):
+    body = {"targets": [{"channel": "x"}], **fields}
+    slots.create_many(
+        world.owner, [SlotIn(text=f"Post {next(NUMBERS)}", scheduled_at=at, **body) for at in times]
+    )
+
+
+@both_databases
+@pytest.mark.parametrize("seed", range(4))
+def test_the_plan_equals_one_made_afresh(world, monkeypatch, seed):
+    monkeypatch.setattr(appending, "CROWDED", 0)
+    world.configure(timezone="UTC")
+    world.manual("x", posting_times=POSTING_TIMES, **RULES[seed])
+    chance, now = random.Random(seed), world.clock.now()
+    for step in range(24):
+        day = now - now % DAY + (step * 9 + chance.choice([10, 10, 10, 30, -step * 5 + 1])) * DAY
+        times = [
+            to_iso(day + chance.randrange(4) * DAY + chance.choice([7, 12, 15]) * HOUR) for _ in range(3)
+        ]
+        add(world, chance.choice([times, times, ["queue"] * 3]), review=chance.random() < 0.2)
+        planned = plan_of(world)
+        with world.owner.change() as change:
+            planner.rules_changed(change, [1])
+        assert planned == plan_of(world)
+
+
+@pytest.mark.parametrize("queued", [False, True])
+def test_adding_posts_to_a_crowded_channel_reads_none_of_the_others_in_full(world, monkeypatch, queued):
+    world.configure(timezone="UTC")
+    world.manual("x", posting_times=POSTING_TIMES, min_gap="1h")
+    times = ["queue" if queued else to_iso(world.clock.now() + day * DAY) for day in range(1, 204)]
+    add(world, times[:200])
+    made, make = [], Target.__init__
+    monkeypatch.setattr(Target, "__init__", lambda *given, **named: made.append(make(*given, **named)))
+    add(world, times[200:])
+    assert len(made) == 3
