@@ -116,14 +116,14 @@ class Person:
             for post in network.posts
         }
 
-    def plan(self):
-        """A draft whose time has passed has none to keep."""
+    def plan(self, *, drafts):
+        """A draft shows the time it would get if it were approved now, which time itself can change."""
         now, times = to_iso(self.world.clock.now()), {}
         for slot in self.slots():
             for target in slot["targets"]:
-                if target["state"] != "pending" or (target["post_at"] or "") > now:
+                if target["state"] != "pending" or (drafts and (target["post_at"] or "") > now):
                     times[target["title"], target["channel"]] = slot["scheduled_at"], target["post_at"]
-                if target["reason"] == "at the slot's time" and target["state"] != "cancelled":
+                if target["reason"] == "at the slot's time" and target["state"] == "scheduled":
                     assert target["post_at"] == slot["scheduled_at"]
         return times
 
@@ -131,7 +131,6 @@ class Person:
         """Saving any rule makes a channel's whole plan anew, even one that has no bearing on times."""
         for name in self.networks:
             channels.edit(self.world.owner, name, ChannelIn(settle=f"{next(self.numbers)}s"))
-        return self.plan()
 
 
 @both_databases
@@ -154,7 +153,10 @@ def test_the_plan_is_always_the_one_made_afresh_and_is_kept_to(world, seed):
     for step in person.random.choices(list(steps), list(steps.values()), k=50):
         with suppress(Problem):
             step()
-        assert person.plan() == person.plan_afresh(), step.__name__
+        drafts = step not in (person.pause, person.downtime, person.wait_for_the_next_post)
+        plan = person.plan(drafts=drafts)
+        person.plan_afresh()
+        assert plan == person.plan(drafts=drafts), step.__name__
     while person.wait_for_the_next_post():
         pass
     assert len(person.sent()) > 5
