@@ -127,3 +127,10 @@ def test_no_post_notice_or_log_repeats_the_secret(world, site, form, caplog):
     shown = [polled, feeds.search(writer), activity.search(writer), world.notices(), caplog.text]
     assert "HTTP 500" in caplog.text
     assert SECRET not in str(shown)
+
+
+def test_a_long_name_with_a_number_is_not_taken_for_a_secret(world, site):
+    feed = add(world, f"{site.feed}/@slowpourcoffee2027")
+    entry = site.publish("New", link=f"{site.url}/@slowpourcoffee2027/new")
+    [slot] = feeds.poll(world.owner, feed["id"])["slots"]
+    assert slot["article"]["url"] == entry["link"]

@@ -9,7 +9,8 @@ from urllib.parse import parse_qsl, unquote, unquote_plus, urlsplit
 from pressrun.sources import pages
 
 _SECRET_NAME = re.compile(r"(?:token|key|secret|auth|pass|password|sig|signature)$", re.IGNORECASE)
-_RANDOM = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])(?:[A-Za-z0-9_]{16,}|[0-9a-f-]{36})")
+# A token has letters between its digits, which a name with a number at its end has not.
+_RANDOM = re.compile(r"(?=[\w-]*[0-9][A-Za-z]+[0-9])(?:[0-9a-f-]{36}|[A-Za-z0-9_]{16,})")
 _SHORTEST = 6  # anything shorter would be found in ordinary words
 
 
