@@ -216,7 +216,9 @@ class Replanning:
     def _overdue_because(self, target: Target) -> list[Delay]:
         if cause := self.behind.get(target.channel_id):
             return [cause]
-        since = max(target.post_at or 0, target.not_before or 0)
+        # Each plan brings an overdue post's time up to now, so until it has a cause its due time counts.
+        since = (target.post_at if reasons.delays_of(target.reason) else target.due_at) or 0
+        since = max(since, target.not_before or 0)
         if self._change.now - since <= ON_TIME:
             return []
         return [Delay.BUSY if since >= self._running_since else Delay.DOWNTIME]
@@ -307,6 +309,6 @@ def _order(target: Target) -> tuple[int, int, int]:
 
 def _sent(row: Out) -> Sent:
     """A post that went on time counts at that time, or each moment's delay would move all that follow."""
-    on_time = row.due_at is not None and 0 <= row.post_at - row.due_at <= ON_TIME
+    on_time = row.due_at is not None and 0 <= row.post_at - row.due_at < ON_TIME
     at = row.due_at if row.due_at and on_time else row.post_at
     return Sent(row.planned_at or at, at)
