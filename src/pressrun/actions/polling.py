@@ -17,10 +17,10 @@ from pressrun.app import App
 from pressrun.core.errors import BadInput, Unavailable
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import DAY, HOUR, MINUTE, Instant
+from pressrun.engine import pages
+from pressrun.engine.pages import Page
 from pressrun.platforms.reply import Reply
 from pressrun.sources import feeds as reading
-from pressrun.sources import pages
-from pressrun.sources.pages import Page
 from pressrun.store.schema.sources import feeds
 
 if TYPE_CHECKING:

@@ -9,9 +9,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pressrun.app import App
-from pressrun.core.errors import Code, TooLarge
+from pressrun.core.errors import BadInput, Code, TooLarge
+from pressrun.core.links import first_link
 from pressrun.core.templates import with_utm
-from pressrun.engine import preflight, texts
+from pressrun.engine import pages, preflight, texts
 from pressrun.platforms.post import Article, Post
 from pressrun.platforms.verdicts import Published, Rejected, Setback
 from pressrun.store.records import Channel, Slot, Target
@@ -39,21 +40,45 @@ def bare(slot: Slot, target: Target, channel: Channel) -> Post:
     return post
 
 
+def link_for_card(slot: Slot, target: Target, channel: Channel) -> str:
+    """The link in a plain post's next part, where its network shows a card only if we build one."""
+    if slot.article or not channel.adapter.media.card:
+        return ""
+    return "" if texts.media_of(slot, target, channel) and not target.parts else first_link(target.part_text)
+
+
+async def _linked_page(app: App, http: Http, target: Target, link: str) -> pages.Page:
+    """An empty page if it cannot be read, since a post without a card is better than no post."""
+    try:
+        reply = await pages.fetch(
+            http, link, await asyncio.to_thread(app.trusted_origins, target.workspace_id)
+        )
+        pages.expect_ok(reply)
+    except BadInput as problem:
+        log.warning("Target %s goes without a card: %s", target.id, problem.message)
+        return pages.Page()
+    return await asyncio.to_thread(pages.read, reply)
+
+
 async def whole(app: App, http: Http, slot: Slot, target: Target, channel: Channel) -> Post:
     """The next part with its images and video, fitted to the network."""
     from pressrun.engine.attachments import attach
 
     post, rules = bare(slot, target, channel), channel.adapter.media
+    cover = slot.article.get("image") if slot.article else None
+    if link := link_for_card(slot, target, channel):
+        page = await _linked_page(app, http, target, link)
+        if page.title:
+            post.article, cover = Article(page.title, link, page.excerpt), page.image and {"url": page.image}
     if target.parts:
         return post
     references = texts.media_of(slot, target, channel)
     post.media = [await attach(app, http, channel, reference, rules.image) for reference in references]
     if len(post.media) > 1 and any(attachment.is_video for attachment in post.media):
         raise Rejected(Code.CONTENT_REJECTED, preflight.VIDEO_ALONE)  # what an address holds shows only now
-    if not (slot.article and post.article):
+    if not post.article:
         return post
-    cover = slot.article.get("image")
-    if target.parent:
+    if target.parent and slot.article:
         from pressrun.core.markdown import to_html, uploaded_images
 
         try:

@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from pressrun.core import templates
+from pressrun.core import links, templates
 from pressrun.core.jsontypes import Json
 from pressrun.platforms.post import Article
 from pressrun.store.change import Change
@@ -44,7 +44,7 @@ def render(slot: Slot, target: Target, channel: Channel, url: str, *, final: boo
         *(own.get("replies", slot.replies) or ()),
     ]
     if not article:
-        return [text.strip() for text in written]
+        return [links.tagged(text.strip(), channel.rules.utm) for text in written]
     link = templates.with_utm(url, channel.rules.utm)
     fields = {
         "title": templates.inert(article["title"]),

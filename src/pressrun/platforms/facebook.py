@@ -1,6 +1,5 @@
 """Facebook Pages. Photos and video are staged unpublished, so that one small call publishes."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import urljoin
@@ -9,6 +8,7 @@ import orjson
 
 from pressrun.core.errors import Code
 from pressrun.core.jsontypes import Json
+from pressrun.core.links import first_link
 from pressrun.core.time import HOUR
 from pressrun.platforms.base import Account, Field, ImageRules, MediaRules, Scopes, replies_option
 from pressrun.platforms.connection import Connection
@@ -21,7 +21,6 @@ from pressrun.platforms.text import link, utf16_units
 from pressrun.platforms.verdicts import Progress, Published, Rejected, Retry, Setback, Unknown
 
 _PHOTO_LIFETIME = 23 * HOUR  # Facebook deletes an unpublished photo after about 24
-_LINK = re.compile(r"https?://\S+")
 
 
 class Facebook(Graph):
@@ -50,7 +49,7 @@ class Facebook(Graph):
         return utf16_units(text)
 
     def composer_url(self, text: str, *, url: str, title: str, server: str, options: Json) -> str | None:
-        shared = url or _first_link(text)
+        shared = url or first_link(text)
         return link(f"{FACEBOOK}/sharer/sharer.php", u=shared) if shared else None
 
     async def connect(self, connection: Connection) -> Account:
@@ -103,7 +102,7 @@ class Facebook(Graph):
 
         form = {"message": post.text}
         if not post.media:
-            form["link"] = (post.article.url if post.article else "") or _first_link(post.text)
+            form["link"] = (post.article.url if post.article else "") or first_link(post.text)
         elif connection.now() > post.progress["made_at"] + _PHOTO_LIFETIME:
             raise Retry("The photos waited too long on Facebook and must be sent again", start_over=True)
         for index, photo in enumerate(post.progress.get("photos", ())):
@@ -158,12 +157,6 @@ def _describe(item: Json, entry: Listed) -> Listed:
 
 def _is_a(attachment: Json, kind: str) -> bool:
     return str(attachment.get("type")).startswith(kind) and "id" in (attachment.get("target") or {})
-
-
-def _first_link(text: str) -> str:
-    found = _LINK.search(text)
-    address = found[0].rstrip(".,;:!?'\"”’") if found else ""
-    return address if "(" in address else address.rstrip(")")
 
 
 def _absolute(permalink: str | None) -> str | None:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import regex
 
 from pressrun.core.jsontypes import Json
+from pressrun.core.links import trimmed
 from pressrun.platforms.text import graphemes
 
 LIMIT = 300
@@ -65,7 +66,7 @@ def _pieces(text: str, url: str = "") -> Iterator[Piece]:
     for match in _ENTITY.finditer(text):
         written = match[0]
         if match["link"]:
-            address = max(_trimmed(written), url if written.startswith(url) else "", key=len)
+            address = max(trimmed(written), url if written.startswith(url) else "", key=len)
             piece = Piece(address, "link", address)
         elif match["mention"]:
             piece = Piece(written, "mention", written[1:].lower())
@@ -77,16 +78,6 @@ def _pieces(text: str, url: str = "") -> Iterator[Piece]:
         yield piece
         end = match.start() + len(piece.text)
     yield Piece(text[end:])
-
-
-def _trimmed(address: str) -> str:
-    """Without the sentence's punctuation, and the brackets that it did not open itself."""
-    unopened = {")": address.count(")") - address.count("("), "]": address.count("]") - address.count("[")}
-    end = len(address)
-    while (last := address[end - 1]) in ".,;:!?'…" or unopened.get(last, 0) > 0:
-        unopened[last] = unopened.get(last, 0) - 1
-        end -= 1
-    return address[:end]
 
 
 def _label(address: str, kept: int) -> str:

@@ -7,7 +7,7 @@ import re
 from typing import TYPE_CHECKING
 
 from pressrun.core.templates import address_key
-from pressrun.sources import pages
+from pressrun.engine import pages
 
 if TYPE_CHECKING:
     from turbohtml import Document, Element

@@ -1,0 +1,83 @@
+"""A link in a plain post is treated as an article's is: it gets the channel's tags, and a card."""
+
+from dataclasses import replace
+
+import pytest
+
+from pressrun.sandbox import Fault
+from tests.media.samples import photo
+from tests.sources.sites import Site, answering
+
+PAGE = """<title>Ignored</title><meta property="og:title" content="Cold brew at home">
+<meta property="og:description" content="Slowly."><meta property="og:image" content="/cup.jpg">"""
+
+
+@pytest.fixture
+def site(world):
+    world.app.settings = replace(world.app.settings, private_hosts=frozenset({"127.0.0.1"}))
+    site = Site(world.sandbox)
+    site.pages = {"/brew": PAGE, "/cup.jpg": answering(photo(), "image/jpeg")}
+    return site
+
+
+def test_bluesky_and_linkedin_get_a_card_from_the_linked_page(world, site):
+    bluesky, linkedin = (world.connect(name, utm={"source": name}) for name in ("bluesky", "linkedin"))
+    world.post("bluesky", "linkedin", text=f"Worth a read ({site.url}/brew).")
+    world.work(), world.work("1m")
+    card = bluesky.posts[0].raw["embed"]["external"]
+    assert card.pop("thumb")["size"] > 0
+    link = f"{site.url}/brew?utm_source="
+    assert card == {"uri": f"{link}bluesky", "title": "Cold brew at home", "description": "Slowly."}
+    card = linkedin.posts[0].raw["content"]["article"]
+    assert (card["source"], card["title"]) == (f"{link}linkedin", "Cold brew at home")
+
+
+def test_a_link_in_a_reply_gets_its_card_there(world, site):
+    network = world.connect("bluesky")
+    world.post("bluesky", text="A thread", replies=[f"{site.url}/brew"])
+    world.work()
+    assert ["embed" in post.raw for post in network.posts] == [False, True]
+
+
+@pytest.mark.parametrize("path", ["/gone", "/untitled", "/cup.jpg"])
+def test_a_link_that_gives_no_card_is_posted_without_one(world, site, path):
+    network = world.connect("bluesky")
+    world.post("bluesky", text=f"{site.url}{path}")
+    world.work()
+    assert "embed" not in network.posts[0].raw
+
+
+@pytest.mark.parametrize("platform", ["bluesky", "linkedin"])
+def test_a_post_with_a_card_is_found_again_after_a_lost_reply(world, site, platform):
+    network = world.connect(platform)
+    network.fail("publish", Fault.DROP_REPLY)
+    slot = world.post(platform, text=f"Read {site.url}/brew")
+    for wait in (None, "1m", "5m"):
+        world.work(wait)
+    assert (world.states(slot), len(network.posts)) == ({platform: "published"}, 1)
+
+
+@pytest.mark.parametrize(
+    ("written", "sent"),
+    [
+        ("See https://a.example/x.", "See https://a.example/x?utm_source=m."),
+        ("(https://a.example/x?p=1#top)", "(https://a.example/x?p=1&utm_source=m#top)"),
+        ("https://a.example/x_(y), ok", "https://a.example/x_(y)?utm_source=m, ok"),
+        ("https://a.example/?utm_source=mine", "https://a.example/?utm_source=mine"),
+        (
+            "https://a.example/ https://b.example/",
+            "https://a.example/?utm_source=m https://b.example/?utm_source=m",
+        ),
+        ("https://a[b and {url}", "https://a[b and {url}"),
+    ],
+)
+def test_each_link_gets_the_channels_tags_and_nothing_else_changes(world, written, sent):
+    world.connect("mastodon", utm={"source": "m"}), world.connect("telegram")
+    slot = world.post("mastodon", "telegram", text=written, replies=[written], at=None)
+    tagged, untouched = slot["targets"]
+    assert (tagged["text"], tagged["replies"], untouched["text"], slot["text"]) == (
+        sent,
+        [sent],
+        written,
+        written,
+    )
