@@ -1,16 +1,18 @@
 """Under review, media given by address is stored first, so that what was approved is what goes out."""
 
 from dataclasses import replace
+from html import escape
 
 import pytest
 from aiohttp import web
 
-from pressrun.actions import imports, media, previews, slots
+from pressrun.actions import feeds, imports, media, previews, slots
 from pressrun.actions.sharing import ShareIn, share
 from pressrun.core.errors import BadInput, Conflict
 from pressrun.core.inputs import SlotIn, parse
 from pressrun.store.records import Slot
 from tests.media.samples import photo, upload
+from tests.sources.sites import Site
 
 APPROVED, SWAPPED = (400, 300), (200, 600)
 
@@ -115,6 +117,17 @@ def test_a_shared_pages_picture_is_stored_or_left_out_if_it_cannot_be_had(world,
     assert "id" in share(writer, ShareIn(url=f"{site}/one", channels=["bluesky"]))["article"]["image"]
     host.status = 404
     assert "image" not in share(writer, ShareIn(url=f"{site}/two", channels=["bluesky"]))["article"]
+
+
+def test_a_feeds_picture_is_stored_although_the_feed_asks_for_no_review(world, host):
+    site = Site(world.sandbox)
+    world.connect("bluesky")
+    world.configure(review_required=True)
+    feed = feeds.add(world.owner, feeds.FeedIn(url=site.feed, channels=["bluesky"], review=False))
+    site.publish("Cups", more=f'<enclosure url="{escape(host.url)}" type="image/jpeg"/>')
+    feeds.poll(world.owner, feed["id"])
+    [slot] = slots.search(world.owner)["items"]
+    assert (slot["status"], slot["article"]["image"]) == ("pending_review", {"id": 1})
 
 
 def test_the_workspace_is_not_locked_while_the_file_is_fetched(world, host):
