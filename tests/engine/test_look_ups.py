@@ -1,5 +1,6 @@
 """What a look-up concludes from an account's list of posts, and that no step of a clock misleads it."""
 
+from collections import Counter
 from contextlib import closing
 from copy import copy
 
@@ -9,6 +10,8 @@ from pressrun.actions import channels, slots, targets
 from pressrun.app import App
 from pressrun.core.inputs import ChannelIn, parse
 from pressrun.core.time import HOUR, MINUTE, SECOND, ManualClock, to_iso
+from pressrun.engine.attempt import Attempt
+from pressrun.engine.turn import Turns
 from pressrun.sandbox import Fault
 from tests.media.samples import served, upload
 from tests.world import World, both_databases
@@ -289,3 +292,51 @@ def test_a_list_that_is_not_newest_first_is_read_to_its_end(world):
     work_a_while(world)
 
     assert (world.target(slot)["state"], len(network.posts)) == ("published", 5)
+
+
+@listing
+@pytest.mark.parametrize("first", [Fault.ERROR, Fault.DROP_REPLY])
+def test_equal_posts_whose_replies_were_lost_end_with_one_post_each(world, platform, first):
+    network = connect(world, platform)
+    network.fail("publish", first, Fault.DROP_REPLY)
+    network.chaos = {"look_up": Fault.ERROR}.get
+    media = [upload(world)] if platform == "instagram" else []
+    made = [world.post("us", media=media) for _ in range(2)]
+    world.work()
+    network.chaos = {}.get
+    work_a_while(world)
+
+    assert len(network.posts) == 2
+    assert {world.target(slot)["url"] for slot in made} == {post.url for post in network.posts}
+
+
+def test_a_worker_that_reports_late_does_not_take_the_post_that_an_equal_target_adopted(world):
+    network = connect(world, "facebook")
+    network.fail("publish", Fault.ERROR)
+    made = [post(world, "facebook")]
+    world.work()
+    made.append(post(world, "facebook"))
+    turns = Turns(world.app)
+    [frozen] = turns.take([], (Counter(), Counter())).claims
+    report = world.app.online(lambda http: Attempt(world.app, http, frozen, None).run())
+    network.fail("look_up", Fault.ERROR, None)
+    world.work(), world.work("2s")
+    assert [world.target(slot)["state"] for slot in made] == ["published", "verifying"]
+
+    turns.take([report], None)
+    work_a_while(world)
+
+    assert [world.target(slot)["url"] for slot in made] == [post.url for post in network.posts]
+
+
+def test_a_post_that_is_said_to_be_published_but_is_never_listed_goes_to_a_person(world):
+    network = connect(world, "threads")
+    network.fail("publish", Fault.DROP_REPLY)
+    network.fail("look_up", Fault.ERROR)
+    slot = post(world, "threads")
+    world.work()
+    network.lists.clear()
+    work_a_while(world)
+
+    assert "says that it is published" in world.target(slot)["error"]["message"]
+    assert len(network.posts) == 1

@@ -74,9 +74,10 @@ def test_a_post_that_keeps_killing_its_worker_fails_and_its_neighbours_go_out(wo
         return await whole(app, http, slot, target, channel)
 
     monkeypatch.setattr(posts, "whole", die_over_one)
-    for _ in range(12):
+    for seconds in [0] * 10 + [10] * 15:
         with suppress(asyncio.CancelledError):
-            world.work("10s")
+            world.work(seconds * 1000)
+        assert seconds or len(deaths) <= 2  # a burst of restarts condemns nothing
 
     assert sorted(post.text for post in network.posts) == sorted(names[1:])
     killer = world.target(slots["killer"])

@@ -8,7 +8,6 @@ from pressrun import platforms
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.listing import Likeness, Listing, Sought
 from pressrun.platforms.post import Attachment, Post
-from pressrun.platforms.verdicts import Setback
 
 
 async def connect(http, channel):
@@ -51,9 +50,9 @@ async def look_up(platform, connection, post):
     ]
     found = [each for each in recent if sought.likeness(each) >= Likeness.ALL]
     for outcome in [each.processing for each in found] or [seen.otherwise]:
-        if isinstance(outcome, Setback):
+        if outcome:
             raise outcome
-    return [each.post for each in found] or list(filter(None, [seen.otherwise]))
+    return [each.post for each in found]
 
 
 def picture(folder, alt="A cup", size=(800, 600), url=""):

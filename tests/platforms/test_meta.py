@@ -335,7 +335,8 @@ async def test_a_published_container_missing_from_the_list_is_never_absent(meta,
     with pytest.raises(Wait):
         await meta.look_up(post)
     clock.advance(10 * MINUTE)
-    assert await meta.look_up(post) == [post.progress["container"]]
+    with pytest.raises(CannotTell):
+        await meta.look_up(post)
 
 
 @containers

@@ -10,11 +10,11 @@ class Doubt(TypedDict, total=False):
 
     sent: list[str]  # every text with which it may have gone out
     edited: bool  # its content has changed since, so what was prepared is stale
-    looks: int
+    looks: int  # look-ups since the latest call; each waits longer than the one before
     settles_at: Instant  # from then on, a look-up that does not find it is believed
 
     # The latest call, until a look-up has shown that it made no post.
-    called_at: Instant
+    called_at: Instant  # by our clock; after a restore, when the old installation would have called
     mark: Mark | None  # tells the process that made the call how long ago that was
 
     # By the network's clock, and fixed at the first look, so that no later step of ours can move them.
@@ -27,7 +27,7 @@ class Doubt(TypedDict, total=False):
     restored: bool  # one of them ends with a restore, and not with mere downtime
 
     waived: bool  # a person said to send it again
-    answered: bool  # that was acted on
+    answered: bool  # that was acted on, and holds until the next call leaves
 
 
 OF_ANOTHER_COPY = ("gaps", "restored")  # 0.1.0 stored only the second
@@ -35,3 +35,8 @@ OF_ANOTHER_COPY = ("gaps", "restored")  # 0.1.0 stored only the second
 
 def is_of_another_copy(doubt: Doubt | None) -> bool:
     return any(name in (doubt or ()) for name in OF_ANOTHER_COPY)
+
+
+def is_mere_downtime(doubt: Doubt) -> bool:
+    """Nothing says that another copy exists, so the post has most likely not gone out."""
+    return "gaps" in doubt and not doubt.get("restored")

@@ -7,7 +7,7 @@ from time import monotonic
 from typing import TypeVar
 
 from pressrun.app import App
-from pressrun.core.doubt import Doubt, is_of_another_copy
+from pressrun.core.doubt import Doubt, is_mere_downtime, is_of_another_copy
 from pressrun.core.errors import Code, Unavailable
 from pressrun.core.time import SECOND, Mark
 from pressrun.engine import link_check, posts, tokens
@@ -152,7 +152,7 @@ class Attempt:
             return await self._call("look_up", channel.adapter.look_up, post)
         except (CannotTell, Rejected):
             # Mere downtime is no reason to stop a post whose account turns out not to be readable.
-            if "gaps" in doubt and not doubt.get("restored") and channel.adapter.can_look_up(channel.account):
+            if is_mere_downtime(doubt) and channel.adapter.can_look_up(channel.account):
                 return []
             raise
 

@@ -6,45 +6,19 @@ counts as absent only if every listed post that might be it is explained by anot
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from pressrun.app import App
-from pressrun.core.doubt import Doubt, is_of_another_copy
-from pressrun.core.time import DAY, SECOND, Duration, Instant
-from pressrun.engine import posts, texts
+from pressrun.core.doubt import Doubt, is_mere_downtime, is_of_another_copy
+from pressrun.core.time import SECOND, Duration, Instant
+from pressrun.engine import posts, rivals
 from pressrun.engine.claims import Claim
+from pressrun.engine.rivals import ROUGH_SLACK, SLACK, Rival
 from pressrun.platforms.listing import Likeness, Listed, Listing, Sought
 from pressrun.platforms.reply import Reply
-from pressrun.platforms.verdicts import CannotTell, Published, Setback
+from pressrun.platforms.verdicts import CannotTell, Published
 from pressrun.store import account_posts
-from pressrun.store.records import Channel, Slot, Target
 
-# A post with the same words that seems older than the call by no more than this may still be the call's.
-_SLACK = 30 * SECOND  # the server that stamps a post is not the one that tells the time
-_ROUGH_SLACK = DAY  # where our clock may have stepped unseen, it can be off by a whole time zone
 _SAME_TIME = 2 * SECOND  # networks tell the time in whole seconds
-
-
-def sought_of(slot: Slot, target: Target, channel: Channel) -> Sought:
-    post, adapter = posts.bare(slot, target, channel), channel.adapter
-    has_media = not target.parts and bool(texts.media_of(slot, target, channel))
-    return Sought.of(
-        post,
-        adapter.uploads(post),
-        channel.options,
-        comments=adapter.replies == "comment",
-        has_media=None if (target.doubt or {}).get("edited") else has_media,
-    )
-
-
-@dataclass
-class _Rival:
-    """Another target that may have a post on the account, made between these times by the network's clock."""
-
-    sought: Sought
-    start: Instant
-    end: Instant
-    interchangeable: bool  # its post would be the same as ours in every way, and no call of its own made it
 
 
 class LookUp:
@@ -65,7 +39,7 @@ class LookUp:
             self._called_at = min(self._called_at, self._began - self._elapsed)
             post.first_attempt_at = min(post.first_attempt_at, self._called_at)
         self._rough = doubt.get("rough", self._own_call and self._elapsed is None)
-        post.since, post.slack = doubt.get("since"), _ROUGH_SLACK if self._rough else _SLACK
+        post.since, post.slack = doubt.get("since"), ROUGH_SLACK if self._rough else SLACK
 
     @property
     def settled(self) -> bool:
@@ -109,32 +83,42 @@ class LookUp:
 
     def _choose(self, listing: Listing) -> Published | None:
         claim = self._claim
-        sought = sought_of(claim.slot, claim.target, claim.channel)
+        sought = rivals.sought_of(claim.slot, claim.target, claim.channel)
         possible = self._unowned([each for each in listing.posts if self._might_be_it(each, sought, listing)])
-        rivals = self._rivals(listing, sought) if possible else []
-        possible = self._unowned(possible)  # a target that was settled meanwhile is no longer a rival
+        if not possible:
+            return self._conclude(listing, [], [])
+        with self._app.look() as change:
+            others = rivals.load(change, claim, listing, self._recently)
         contested: list[Listed] = []
         unexplained: list[Listed] = []
-        for listed in possible:
-            claims = [
-                (rival.sought.likeness(listed), rival.interchangeable)
-                for rival in rivals
-                if rival.start - _SLACK <= listed.at <= rival.end + _SLACK
-            ]
-            theirs = max((likeness for likeness, _ in claims), default=Likeness.NONE)
+        for listed in self._unowned(possible):  # again, since a rival may have been settled meanwhile
             ours = sought.likeness(listed)
             if ours == Likeness.SURE:
                 return _live(listed)
-            if ours == Likeness.ALL and theirs < Likeness.SURE and listing.published is not False:
-                alone = all(
-                    likeness < Likeness.ALL or interchangeable for likeness, interchangeable in claims
-                )
-                if alone and self._may_adopt(listed, listing.reply):
-                    return _live(listed)
-                (unexplained if alone else contested).append(listed)
-            elif theirs < Likeness.ALL:
+            fitting = [rival for rival in others if rival.likeness(listed) >= Likeness.ALL]
+            if any(rival.likeness(listed) == Likeness.SURE for rival in fitting):
+                continue
+            if ours < Likeness.ALL or listing.published is False:
+                if not fitting:
+                    unexplained.append(listed)
+            elif owner := self._likelier_owner(listed, fitting, listing.reply):
+                others.remove(owner)  # it explains one post, and no more
+            elif not all(rival.can_swap for rival in fitting):
+                contested.append(listed)
+            elif self._may_adopt(listed, listing.reply):
+                return _live(listed)
+            else:
                 unexplained.append(listed)
         return self._conclude(listing, contested, unexplained)
+
+    def _likelier_owner(self, listed: Listed, fitting: list[Rival], reply: Reply) -> Rival | None:
+        """A rival whose call fits the post, where only downtime or a wrong clock could make it ours."""
+        too_old = listed.at < self.post.earliest(reply)
+        for rival in fitting:
+            in_its_time = rival.called and rival.start <= listed.at
+            if in_its_time and (is_mere_downtime(self._doubt) or (too_old and rival.equal)):
+                return rival
+        return None
 
     def _conclude(
         self, listing: Listing, contested: list[Listed], unexplained: list[Listed]
@@ -147,9 +131,9 @@ class LookUp:
             why = "or another that reads the same" if contested else "though not everything about it agrees"
             name = f"The post at {first.url}" if first.url else f"The post {first.id}"
             raise CannotTell(f"{name} may be this one, {why}", listing.reply)
-        if isinstance(listing.otherwise, Setback):
+        if listing.otherwise:
             raise listing.otherwise
-        return None if contested or unexplained else listing.otherwise
+        return None
 
     def _might_be_it(self, listed: Listed, sought: Sought, listing: Listing) -> bool:
         likeness = sought.likeness(listed)
@@ -178,7 +162,7 @@ class LookUp:
 
     @property
     def _recently(self) -> Instant:
-        return self.post.first_attempt_at - 2 * _ROUGH_SLACK
+        return self.post.first_attempt_at - 2 * ROUGH_SLACK
 
     def _unowned(self, listed: list[Listed]) -> list[Listed]:
         if not listed:
@@ -193,39 +177,6 @@ class LookUp:
             for each in listed
             if each.post.id not in owned and (each.parent or each.post.url not in owned)
         ]
-
-    def _rivals(self, listing: Listing, our_sought: Sought) -> list[_Rival]:
-        ours, addresses = self._claim, {each.post.url for each in listing.posts} - {None}
-        our_media = texts.media_of(ours.slot, ours.target, ours.channel)
-        with self._app.look() as change:
-            channel_ids = account_posts.channels_of(change.connection, ours.channel)
-            ids = account_posts.unsettled(change.connection, channel_ids, self._recently, ours.target)
-            others = change.load(Target, ids).values()
-            slots = change.load(Slot, [target.slot_id for target in others])
-            channels = change.load(Channel, channel_ids)
-        rivals = []
-        for target in others:
-            doubt, slot, channel = target.doubt or {}, slots[target.slot_id], channels[target.channel_id]
-            confirmed_there = target.state == "published" and target.url in addresses
-            if confirmed_there or not (target.out or is_of_another_copy(doubt)):
-                continue
-            sought = sought_of(slot, target, channel)
-            same = sought == our_sought and texts.media_of(slot, target, channel) == our_media
-            no_call = is_of_another_copy(doubt) and not target.publish_started_at
-            interchangeable = same and no_call and channel.id == ours.channel.id
-            rivals.append(_Rival(sought, *_span(target, listing.reply), interchangeable))
-        return rivals
-
-
-def _span(target: Target, reply: Reply) -> tuple[Instant, Instant]:
-    """Between which times a post of this target can have been stamped, as far as is known."""
-    doubt, now = target.doubt or {}, reply.network_time(reply.at)
-    if target.publish_started_at:  # its call is on its way
-        return 0, now
-    if "gaps" in doubt:
-        return reply.earliest(target.first_attempt_at or 0), reply.network_time(doubt["gaps"][-1][1])
-    start = doubt.get("since", 0) - (_ROUGH_SLACK if doubt.get("rough") else 0)
-    return start, doubt["window"][1] if "window" in doubt else now
 
 
 def _live(listed: Listed) -> Published:

@@ -1,6 +1,6 @@
 """Recording what an attempt reports: its checkpoints on the way, and its verdict."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pressrun.core.doubt import Doubt, is_of_another_copy
 from pressrun.core.errors import Code
@@ -19,6 +19,7 @@ from pressrun.platforms.verdicts import (
     Unknown,
     Wait,
 )
+from pressrun.store import account_posts
 from pressrun.store.records import Channel, Target
 
 SEND_WITHIN = 5 * SECOND  # a call leaves this soon after its sentinel, or not at all
@@ -71,6 +72,9 @@ def record_checkpoint(life: Lifecycle, target: Target, checkpoint: Checkpoint) -
 def record(life: Lifecycle, target: Target, outcome: Outcome) -> None:
     """Apply the verdict of the attempt that holds the target's claim."""
     verdict = outcome.verdict
+    if isinstance(verdict, Published) and outcome.step == "look_up" and _is_owned(life, target, verdict):
+        verdict = Absent(settled=False)
+        outcome = replace(outcome, verdict=verdict, message="The post that was found is another target's")
     if isinstance(verdict, Published):
         _land(life, target, outcome, verdict)
         return
@@ -118,12 +122,22 @@ def record_late(life: Lifecycle, target: Target, outcome: Outcome) -> None:
     ours = same_part and outcome.step == "publish"
     if isinstance(verdict, Published) and ours and target.claim is None and open_question:
         last = len(target.parts or ()) >= len(target.replies or ())
-        if target.state == "verifying" or (target.state == "failed" and last):
+        can_land = target.state == "verifying" or (target.state == "failed" and last)
+        if can_land and not _is_owned(life, target, verdict):
             _land(life, target, outcome, verdict)
             return
     what = f"published as {verdict.id}" if isinstance(verdict, Published) else outcome.message
     message = f"A worker whose claim had run out reported: {what}"
     life.change.journal.log("verify", target, message, outcome.step, None, outcome.response)
+
+
+def _is_owned(life: Lifecycle, target: Target, post: Published) -> bool:
+    """Of two equal targets, one may adopt the post that the other's frozen worker is about to report."""
+    channel = life.change.get(Channel, target.channel_id)
+    if not channel.adapter.can_look_up(channel.account):
+        return False
+    life.change.flush()
+    return post.id in account_posts.live(life.change.connection, [channel.id], life.change.now - DAY)
 
 
 def doubt(life: Lifecycle, target: Target, channel: Channel, why: str, call_ends: Instant) -> None:

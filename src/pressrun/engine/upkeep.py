@@ -6,8 +6,8 @@ from sqlalchemy import Select, bindparam, delete, insert, or_, select, text
 
 from pressrun.app import App
 from pressrun.core.errors import Code
-from pressrun.core.time import DAY
-from pressrun.engine.claims import miss
+from pressrun.core.time import DAY, SECOND
+from pressrun.engine.claims import SUSPECT_AFTER, miss
 from pressrun.engine.lifecycle import Lifecycle, doubted
 from pressrun.engine.outcomes import SEND_WITHIN, UNCLAIMED, doubt, resume
 from pressrun.store.plans import SILENT_AFTER
@@ -16,6 +16,7 @@ from pressrun.store.schema.publishing import AT_REST, channels, targets, workers
 
 _MOST = 5000  # targets per transaction
 _MOST_CRASHES = 5
+_SUSPECT_WAITS = 10 * SECOND  # at first, and twice as long after each further death
 
 _CLAIMED = select(targets.c.id, targets.c.workspace_id, targets.c.claimed_until).where(
     targets.c.claim.is_not(None)
@@ -62,14 +63,19 @@ def _take_up(life: Lifecycle, target: Target) -> None:
     change.edit(target, crashes=target.crashes + 1)
     if target.crashes >= _MOST_CRASHES:
         _give_up(life, target)
-    elif target.state == "verifying":
-        change.edit(target, **UNCLAIMED)
+        return
+    # A suspect stays out of hand for a while, so that a burst of restarts is not blamed on it.
+    wait = _SUSPECT_WAITS * 2 ** (target.crashes - SUSPECT_AFTER) if target.crashes >= SUSPECT_AFTER else 0
+    at = change.now + wait if wait else target.due_at or change.now
+    if target.state == "verifying":
+        change.edit(target, due_at=at, **UNCLAIMED)
     elif target.publish_started_at is None:
-        resume(life, target, target.due_at or change.now, "its worker stopped before sending")
+        resume(life, target, at, "its worker stopped before sending")
     else:
         channel, why = change.get(Channel, target.channel_id), "The worker stopped while sending"
         change.journal.log("verify", target, f"{why}. Asking the network.", "publish")
         doubt(life, target, channel, why, target.publish_started_at + SEND_WITHIN + channel.rules.timeout)
+        change.edit(target, due_at=change.now + wait)
 
 
 def _give_up(life: Lifecycle, target: Target) -> None:
@@ -79,7 +85,7 @@ def _give_up(life: Lifecycle, target: Target) -> None:
     if target.publish_started_at or target.state == "verifying":
         life.fail(target, Code.PUBLISH_INTERRUPTED, f"{what}. It may have gone out", "publish", **UNCLAIMED)
     else:
-        cause = f"{what}. Its text or its files may be more than the machine can handle"
+        cause = f"{what}. If the machine had other trouble, retry it. If not, it may be too large"
         life.fail(target, Code.PREFLIGHT_FAILED, cause, "preflight", **UNCLAIMED)
 
 

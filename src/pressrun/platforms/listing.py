@@ -34,7 +34,7 @@ class Listing:
     posts: Sequence[Listed]  # oldest first, and at least as far back as `Post.listed_from`
     reply: Reply  # the first page, which also tells the network's time
     published: bool | None = None  # where the network says whether the post went out, but not which it is
-    otherwise: Published | Setback | None = None  # if the post is not listed, this holds in place of "absent"
+    otherwise: Setback | None = None  # set where a post that is not listed must not count as absent
 
 
 class Likeness(IntEnum):

@@ -15,6 +15,7 @@ from pressrun.platforms.meta.graph import PATIENCE, Graph, expect, node, poll
 from pressrun.platforms.post import Attachment, Post
 from pressrun.platforms.reply import Reply
 from pressrun.platforms.verdicts import (
+    CannotTell,
     Progress,
     Published,
     Reconnect,
@@ -157,10 +158,10 @@ class Containers(Graph, ABC):
         if status in ("PUBLISHED", "FINISHED", "ERROR", "EXPIRED"):
             listing.published = status == "PUBLISHED"
         if status == "PUBLISHED" and reply.at >= post.first_attempt_at + PATIENCE:
-            warning = f"{self.label} says the post is published but does not list it, so its link is unknown."
-            listing.otherwise = Published(str(container), reply=reply, warning=warning)
+            message = f"{self.label} says that it is published, but does not list it"
+            listing.otherwise = CannotTell(message, reply)
         elif status in ("PUBLISHED", "IN_PROGRESS"):
-            message = f"{self.label} has the post but does not list it yet"
+            message = f"{self.label} has the post, but it has not been found among the account's posts yet"
             listing.otherwise = poll(message, reply, post.first_attempt_at)
         elif status is None and reply.at < post.progress["made_at"] + LIFETIME:
             listing.otherwise = Retry(f"{self.label} would not say what became of the post", reply)
