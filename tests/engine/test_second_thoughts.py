@@ -161,15 +161,14 @@ def test_a_channel_named_again_takes_the_slots_present_time(world):
     assert world.target(slot, "mastodon")["due_at"] == "2027-03-09T09:00:00Z"
 
 
-def test_articles_updated_in_one_batch_keep_their_times(world):
+def test_articles_that_are_saved_again_keep_their_times(world):
     world.connect("ghost", "blog", min_gap="1h")
     times = [f"2027-03-0{day}T09:00:00Z" for day in (2, 3, 4)]
     for body in ("First", "Second"):
-        batch = [
-            {"article": {"channel": "blog", "title": at, "body": body}, "scheduled_at": at} for at in times
-        ]
-        saved = slots.create_many(world.owner, [parse(SlotIn, item) for item in batch])
-        assert [slot["targets"][0]["due_at"] for slot in saved] == times
+        for at in times:
+            item = {"article": {"channel": "blog", "title": at, "body": body}, "scheduled_at": at}
+            saved = slots.create(world.owner, parse(SlotIn, item), source=f"file:{at}.md")
+            assert saved["targets"][0]["due_at"] == at
 
 
 def test_a_writer_can_preview_before_choosing_a_channel(world):
