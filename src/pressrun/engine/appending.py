@@ -14,7 +14,7 @@ from pressrun.store.change import Change
 from pressrun.store.plans import Neighbour, Out
 from pressrun.store.records import Channel, Slot, Target
 
-CROWDED = 100  # waiting posts. With fewer, planning them all costs no more than finding out whether to
+CROWDED = 15  # waiting posts. With fewer, planning them all costs no more than finding out whether to
 
 
 class Surroundings(NamedTuple):

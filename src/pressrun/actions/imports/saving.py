@@ -37,7 +37,7 @@ def save(caller: Caller, rows: list[list[Step]], copies: Copies, tell: Callable[
             change.journal.edited(caller.workspace_id, None, f"Finished importing {len(rows):,} rows")
 
     try:
-        for saved in save_in_batches(caller.change, _rendered(rows), _posts_in, save_batch):
+        for saved in save_in_batches(caller.change, _rendered(rows), _weight, save_batch):
             tell(saved, len(rows))
     except Problem as problem:
         # When the database goes away, the last commit may have been made all the same.
@@ -54,20 +54,16 @@ def _rendered(rows: list[list[Step]]) -> Iterator[list[Step]]:
         yield steps
 
 
-def _posts_in(steps: list[Step]) -> int:
-    posts = 0
+def _weight(steps: list[Step]) -> int:
+    """How many plain posts take as long to save as this row."""
+    weight = 0
     for step in steps:
         body = step.body
-        characters = (
-            len(body.text or "")
-            + sum(map(len, body.replies))
-            + len(body.article.body if body.article else "")
-        )
-        # An update reads its slot and moves each target twice, which takes about four times as long.
-        posts += (max(1, len(body.targets)) + characters // _CHARACTERS_PER_POST) * (
-            4 if step.replaces else 1
-        )
-    return posts
+        texts = [body.text or "", *body.replies, body.article.body if body.article else ""]
+        # An update moves each post twice, and planning under a cap, a gap or a queue reads the posts around.
+        is_slow = step.replaces or any(channel.rules.relates_posts for channel in step.entry.to.channels)
+        weight += max(1, len(body.targets)) * (3 if is_slow else 1) + sum(map(len, texts)) // _CHARACTERS_PER_POST
+    return weight
 
 
 def _save_steps(caller: Caller, change: Change, steps: list[Step], copies: Copies) -> None:
