@@ -136,8 +136,8 @@ def test_an_edit_made_while_the_file_is_checked_is_not_overwritten(world):
     assert saved(world)[0]["text"] == "Edited"
 
 
-def numbered(count, word="Post"):
-    return as_csv(OWN, *([ONE[0], f"{word} {number}"] for number in range(count)))
+def numbered(count):
+    return as_csv(OWN, *([ONE[0], f"Post {number}"] for number in range(count)))
 
 
 def count(world, table):
@@ -149,8 +149,14 @@ def logged(world):
     return [entry["message"] for entry in activity.search(world.owner, action="edit")["items"]]
 
 
+@pytest.fixture
+def no_queue(world):
+    """On a channel without posting times, a batch holds exactly `batches.POSTS` rows."""
+    channels.edit(world.owner, "mastodon", ChannelIn(posting_times=None))
+
+
 @both_databases
-def test_a_post_goes_out_while_a_large_file_is_saved(world, mastodon):
+def test_a_post_goes_out_while_a_large_file_is_saved(world, mastodon, no_queue):
     world.post("mastodon", text="Due")
     out_after = []
 
@@ -165,7 +171,7 @@ def test_a_post_goes_out_while_a_large_file_is_saved(world, mastodon):
 
 
 @both_databases
-def test_after_a_crash_in_the_middle_of_a_batch_the_same_file_adds_exactly_the_rest(world):
+def test_after_a_crash_in_the_middle_of_a_batch_the_same_file_adds_exactly_the_rest(world, no_queue):
     rows, commits = 3 * batches.POSTS, []
 
     def crash(connection, cursor, statement, *_):
@@ -187,7 +193,7 @@ def test_after_a_crash_in_the_middle_of_a_batch_the_same_file_adds_exactly_the_r
     )
 
 
-def test_an_import_that_has_to_stop_says_how_far_it_got(world):
+def test_an_import_that_has_to_stop_says_how_far_it_got(world, no_queue):
     def meanwhile(stage, done, total):
         if stage == "saving":
             channels.remove(world.owner, "mastodon")

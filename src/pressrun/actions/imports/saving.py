@@ -62,7 +62,9 @@ def _weight(steps: list[Step]) -> int:
         texts = [body.text or "", *body.replies, body.article.body if body.article else ""]
         # An update moves each post twice, and planning under a cap, a gap or a queue reads the posts around.
         is_slow = step.replaces or any(channel.rules.relates_posts for channel in step.entry.to.channels)
-        weight += max(1, len(body.targets)) * (3 if is_slow else 1) + sum(map(len, texts)) // _CHARACTERS_PER_POST
+        weight += (
+            max(1, len(body.targets)) * (3 if is_slow else 1) + sum(map(len, texts)) // _CHARACTERS_PER_POST
+        )
     return weight
 
 
