@@ -71,7 +71,7 @@ def test_dialects_are_rendered(published, blog):
     for part in (
         "<p><strong>Warning</strong></p>\n<p>The kettle is hot.</p>",
         "<p><strong>Tip</strong></p>\n<p>Use a scale.</p>",
-        "<li>☑ Grind</li>\n<li>☐ Steep</li>",
+        "<li>☑\ufe0e Grind</li>\n<li>☐ Steep</li>",
         '<a href="https://blog.example/guide">https://blog.example/guide</a> ☕',
         "<strong>注意：</strong>水温很高。",
     ):

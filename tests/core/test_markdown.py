@@ -43,7 +43,7 @@ def test_prose_that_resembles_syntax_stays_prose(written, shown):
             "> [!faq]- Why *cold*?\n> Less acid.",
             "<p><strong>Why <em>cold</em>?</strong></p>\n<p>Less acid.</p>",
         ),
-        (":::tip[Weigh it]\nUse a scale.\n:::", "<blockquote>\n<p><strong>Weigh it</strong></p>"),
+        (":::tip[Weigh it]\nUse a scale.\n:::", '"callout">\n<p><strong>Weigh it</strong></p>'),
         ('!!! warning "Hot"\n    Take care.', "<p><strong>Hot</strong></p>\n<p>Take care.</p>"),
         ("Bloom\n: The first pour", "<dt>Bloom</dt>\n<dd>The first pour</dd>"),
         ("(See https://a.test/b_(c)_d).", '<a href="https://a.test/b_(c)_d">https://a.test/b_(c)_d</a>).'),

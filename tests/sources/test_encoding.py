@@ -49,6 +49,7 @@ def test_a_person_overrules_the_guess():
     [
         (b"one\ncaf\xe9 two", "utf-8", "Line 2 is not utf-8 text"),
         (b"text", "klingon", "'klingon' is not an encoding"),
+        (b"", "klingon", "'klingon' is not an encoding"),
         (b"text", "hex", "'hex' is not an encoding"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", None, "not a text file"),
     ],

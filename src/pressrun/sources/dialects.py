@@ -34,7 +34,7 @@ _KRAMDOWN = re.compile(
 )
 # Left where they are, they would join the block below them to their own paragraph.
 _LEADING_ATTRIBUTES = re.compile(rf"(?:(?<=\n\n)|(?<=\A\n)){ATTRIBUTES.pattern} *\n")
-_TABLE_BORDER = re.compile(r"^(?=.*--)(?=.*[+=])[|+][-+=|: ]++$\n?", re.MULTILINE)
+_TABLE_BORDER = re.compile(r"^(?=.*(?:--|==))(?=.*[+=])[|+][-+=|: ]++$\n?", re.MULTILINE)
 _ABBREVIATION = re.compile(r"^\*\[(?P<short>[^\[\]\n]{1,50})\]:(?P<long>.*)\n?", re.MULTILINE)
 _CODE_LANGUAGE = re.compile(r"^(?: {4}|\t)+:::[\w+#-]+(?: hl_lines=.*)?\n", re.MULTILINE)
 _MDX_COMMENT = re.compile(r"\{/\*(?:(?!\*/|\{/\*).)*+\*/\}", re.DOTALL)
@@ -97,9 +97,8 @@ def _loose_tables(body: Body) -> None:
     def border(found: Found) -> str:
         """Under the first row it marks the headings. Anywhere else it is only drawn."""
         above = found.text[max(0, found.match.start() - 2000) : found.match.start()].rpartition("\n\n")[2]
-        return (
-            found[0].replace("+", "|") if above.strip().startswith("|") and "\n" not in above.strip() else ""
-        )
+        rows = [row for row in above.strip().split("\n") if row and not _TABLE_BORDER.match(row)]
+        return found[0].replace("+", "|") if len(rows) == 1 and rows[0][0] == "|" and "-" in found[0] else ""
 
     def with_headings(row: str) -> str:
         columns = len(re.findall(r"(?<!\\)\|", row.strip().rstrip("|")))

@@ -27,6 +27,7 @@ def decode(data: bytes, encoding: str | None = None) -> Decoded:
     """The text, without a byte order mark. An `encoding` that a person names overrules the detected one."""
     name = encoding or _detected(data)
     try:
+        codecs.lookup(name)  # decoding no bytes would not look at the name
         text = data.decode(name)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1

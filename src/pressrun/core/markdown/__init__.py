@@ -26,7 +26,7 @@ _CLEANER = nh3.Cleaner(
         "img": {"src", "alt", "width", "height"},
     }
     | {cell: nh3.ALLOWED_ATTRIBUTES[cell] | {"style"} for cell in ("td", "th")},
-    allowed_classes={"span": {"math"}, "div": {"math"}},
+    allowed_classes={"span": {"math"}, "div": {"math"}, "blockquote": {"callout"}},
     filter_style_properties={"text-align"},
     url_schemes=nh3.ALLOWED_URL_SCHEMES | {"media"},
     link_rel=None,

@@ -19,6 +19,7 @@ _KINDS = "note|tip|hint|info|important|warning|caution|attention|danger|error|su
 _NAMED_ALERT = re.compile(rf"[ \t]*(?:!!! +)?(?P<kind>{_KINDS})\b(?P<title>.*)", re.IGNORECASE)
 _QUOTED_ALERT = re.compile(r"\[!(?P<kind>[A-Za-z-]{1,30})\](?![(\[])[+-]?(?P<title>.*)\n?")
 _TASK = re.compile(r"\[([ xX])\][ \t]+")
+_OPEN, _DONE = "☐", "☑\ufe0e"  # the selector keeps WordPress and phones from drawing it as an emoji
 _CONTENTS = re.compile(r"\[TOC\]|\[\[_?TOC_?\]\]", re.IGNORECASE)
 _KRAMDOWN_CONTENTS = re.compile(r"\{: ?toc ?\}")
 _OPENING_MATHS = re.compile(r"\$\$|\\\[|\\begin\{([A-Za-z]+\*?)\}")
@@ -106,6 +107,7 @@ def _alerts(state: StateCore) -> None:
             token = _tag("blockquote", "blockquote", 1 if token.nesting > 0 else -1)
         result.append(token)
         if found:
+            token.attrSet("class", "callout")
             title = ATTRIBUTES.sub("", found["title"]).strip()
             title = title[1:-1] if title[:1] + title[-1:] in ("[]", '""') else title
             text = Token("inline", "", 0, map=state.tokens[index].map, children=[])
@@ -118,7 +120,7 @@ def _tasks(state: StateCore) -> None:
     """The box is a character, because blogs take form fields out of an article."""
     for item, text in zip(state.tokens, state.tokens[2:], strict=False):
         if item.type == "list_item_open" and text.type == "inline" and (box := _TASK.match(text.content)):
-            text.content = f"{'☐' if box[1] == ' ' else '☑'} {text.content[box.end() :]}"
+            text.content = f"{_OPEN if box[1] == ' ' else _DONE} {text.content[box.end() :]}"
 
 
 def _headings(state: StateCore) -> None:

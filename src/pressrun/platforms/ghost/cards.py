@@ -18,6 +18,7 @@ _LONE_IMAGE = re.compile(r"<p><img [^<>]*></p>")
 def with_cards(html: str) -> str:
     """`html` is sanitised, so its tags are balanced and its attributes are in double quotes."""
     parts = []
+    html = html.replace('<blockquote class="callout"', "<blockquote")  # themes style only a plain quotation
     for kept, blocks in groupby(_blocks(html), key=lambda block: _is_kept(*block)):
         run = "".join(block for block, _ in blocks)
         parts.append(run if kept else f"<!--kg-card-begin: html-->{run}<!--kg-card-end: html-->")

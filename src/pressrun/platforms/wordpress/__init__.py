@@ -31,6 +31,7 @@ NO_LOGIN = (
     "Authorization header; on Apache, add this to .htaccess: "
     'SetEnvIf Authorization "(.*)" HTTP_AUTHORIZATION=$1'
 )
+_ALERT = '<blockquote class="callout"'  # block themes leave a plain quotation looking like any paragraph
 _MATHS = re.compile(r'(?<= class="math">)[^<]+')
 # In text, WordPress turns these into curly quotes, dashes, an ellipsis, a times sign, smileys and breaks.
 _PRETTIFIED = re.compile(r"""['"`\n-]|\.(?=\.)|(?<=[0-9])x|(?<=\s)[:8]|(?<=\s);""")
@@ -203,6 +204,7 @@ def _text(plain: str) -> str:
 
 def _content(html: str) -> str:
     """WordPress would run `[gallery]` as a shortcode, and break a line wherever the source does."""
+    html = html.replace(_ALERT, f'{_ALERT} style="border-left: 4px solid; padding-left: 1em"')
     html = _MATHS.sub(lambda maths: _PRETTIFIED.sub(lambda found: f"&#{ord(found[0])};", maths[0]), html)
     parts = re.split(r"(<pre\b|</pre>)", html.strip().replace("[", "&#91;"))
     depth = 0
