@@ -172,7 +172,7 @@ def test_an_upload_goes_out_with_its_alt_text(world, owner):
     page = owner.open(POST)
     row = owner.press(page, "Schedule", to="/w/1/media", files={"file": ("cup.png", picture())})
     assert owner.client.get(row.attributes("src")[0]).headers["Content-Type"].startswith("image/")
-    assert owner.press(page, "Schedule", to="/w/1/media", files={"file": ("a.svg", b"<svg/>")}).status == 422
+    assert owner.press(page, "Schedule", to="/w/1/media", files={"file": ("a.pdf", b"%PDF-1")}).status == 422
     owner.press(page, "Schedule", text="Look", channel="mastodon", when="now", media="1", media_alt="A cup")
     world.work()
     assert world.sandbox["mastodon"].posts[0].media[0]["alt"] == "A cup"
