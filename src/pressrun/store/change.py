@@ -19,11 +19,14 @@ from pressrun.store import bulk
 from pressrun.store.bulk import Packed, among
 from pressrun.store.journal import Journal
 from pressrun.store.records import COLUMNS, Channel, Record, Slot, Target, Workspace, selecting
-from pressrun.store.schema.publishing import channels, slots, targets, workspaces
+from pressrun.store.schema.publishing import channels, deleted_targets, slots, targets, workspaces
 
 _R = TypeVar("_R", Workspace, Channel, Slot, Target)
 # What a row has to match, and its new values.
 _Write: TypeAlias = tuple[tuple[Any, ...], dict[str, Any]]
+
+# Why a slot counts as published although one of its posts is not live.
+LEFT_TO_POST = "but a person has yet to post by hand"
 
 _BY_ID = {kind: Packed(selecting(kind).where(among(kind.table.c.id))) for kind in COLUMNS}
 _WORKSPACES = selecting(Workspace).where(among(workspaces.c.id))
@@ -66,7 +69,7 @@ class Change:
         self._families: dict[int, list[Target]] = {}
         self._new: dict[type[Record], dict[int, Record]] = {kind: {} for kind in COLUMNS}
         self._writes: dict[type[Record], dict[int, list[_Write]]] = {kind: {} for kind in COLUMNS}
-        self._removed: set[int] = set()
+        self._removed: dict[int, int] = {}  # each target's channel
         self._moved_slots: set[int] = set()
         self._wakes: dict[int, Instant] = {}
         self._deferred: dict[type[Deferred], Any] = {}
@@ -125,7 +128,7 @@ class Change:
     def remove(self, target: Target) -> None:
         self._families[target.slot_id].remove(target)
         target.state = "cancelled"  # so that deferred work does not count on it
-        self._removed.add(target.id)
+        self._removed[target.id] = target.channel_id
         self._moved_slots.add(target.slot_id)
 
     def edit(self, record: Record, /, **fields: Any) -> None:
@@ -187,6 +190,7 @@ class Change:
             self._update(kind)
         if self._removed:
             self.connection.execute(delete(targets).where(among(targets.c.id, self._removed)))
+            bulk.insert(self.connection, deleted_targets, ("id", "channel_id"), list(self._removed.items()))
             self._removed.clear()
         if self._wakes:
             stored = _WAKES(self.connection, ids=self._wakes)
@@ -222,5 +226,7 @@ class Change:
         for (id, workspace_id, status), pairs in states.items():
             if (new := status_of(status, pairs)) != status:
                 # A move needs no more of the slot than this, and most were never loaded.
-                self.move(self._known[Slot].get(id) or Slot(id, workspace_id, "", 0, status), new)
+                slot = self._known[Slot].get(id) or Slot(id, workspace_id, "", 0, status)
+                by_hand = new == "published" and ("manual_action_required", False) in pairs
+                self.move(slot, new, LEFT_TO_POST if by_hand else "")
         self._moved_slots.clear()

@@ -90,6 +90,7 @@ class Slot:
     approved_at: Instant | None = None
     deleted: bool = False  # hidden, but kept: what went out still counts against caps and duplicates
     submitted_by: str | None = None  # who last sent it to review
+    reminded_for: Instant | None = None  # reviewers know that this time of the slot's has passed
     note: str | None = None  # why it was rejected
     source: str | None = None  # the file, row or entry it came from, which makes one slot only
     blog_slug: str | None = None  # "channel id/slug", which makes one article only

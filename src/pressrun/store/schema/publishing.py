@@ -80,6 +80,7 @@ slots = Table(
     Column("approved_at", BigInteger),
     flag("deleted"),
     Column("submitted_by", Text),
+    Column("reminded_for", BigInteger),
     Column("note", Text),
     Column("source", Text),
     Column("blog_slug", Text),
@@ -175,6 +176,20 @@ ledger = Table(
     required("amount", BigInteger),  # a grant, or -1 for a published target
     Column("target_id", BigInteger, unique=True),
     Index("ledger_by_workspace", "workspace_id", "id"),
+)
+
+# What the log and the ledger still need to know of slots and targets whose rows are gone.
+deleted_slots = Table(
+    "deleted_slots",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    required("title"),
+)
+deleted_targets = Table(
+    "deleted_targets",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    required("channel_id", BigInteger),
 )
 
 notices = Table(

@@ -1,6 +1,7 @@
 """From the schema of 0.1.0 to that of 0.2.0. Each function makes one change, and carries its rows over."""
 
 import json
+import re
 
 import sqlalchemy as sa
 from alembic import context, op
@@ -22,6 +23,8 @@ def upgrade() -> None:
     _store_what_plans_need()
     _store_reasons_as_data()
     _store_link_checks()
+    _note_review_reminders()
+    _keep_names_of_deleted_rows()
 
 
 def _add_flag(table: str, name: str) -> None:
@@ -144,3 +147,31 @@ def _store_reasons_as_data() -> None:
 
 def _store_link_checks() -> None:
     op.add_column("slots", sa.Column("link_check", sa.Text()))
+
+
+def _note_review_reminders() -> None:
+    op.add_column("slots", sa.Column("reminded_for", sa.BigInteger()))
+
+
+def _keep_names_of_deleted_rows() -> None:
+    """The title of a slot that is gone already survives only where a notice quotes it."""
+    slots = op.create_table(
+        "deleted_slots",
+        sa.Column("id", sa.BigInteger(), primary_key=True, autoincrement=False),
+        sa.Column("title", sa.Text(), nullable=False),
+    )
+    op.create_table(
+        "deleted_targets",
+        sa.Column("id", sa.BigInteger(), primary_key=True, autoincrement=False),
+        sa.Column("channel_id", sa.BigInteger(), nullable=False),
+    )
+    notices = sa.text(
+        "SELECT slot_id, message FROM notices WHERE slot_id IS NOT NULL "
+        "AND NOT EXISTS (SELECT 1 FROM slots WHERE slots.id = notices.slot_id) ORDER BY id"
+    )
+    titles = {
+        id: quoted[1]
+        for id, message in op.get_bind().execute(notices).all()
+        if (quoted := re.match("“(.{1,80}?)” (?:on |waits for review)", message))
+    }
+    op.bulk_insert(slots, [{"id": id, "title": title} for id, title in titles.items()])
