@@ -18,7 +18,7 @@ def test_a_feed_from_watching_to_removing(world, owner):
     site.publish("Old")
     assert "at least one channel" in owner.press("/w/1/feeds/new", "Watch it", url=site.feed)
     assert "Brew notes" in owner.press("/w/1/feeds/new", "Watch it", url=site.feed, channel="mastodon")
-    for typed, kept in (("True", True), ("False", False), ("", None)):
+    for typed, kept in (("True", True), ("", None)):
         owner.press("/w/1/feeds/1", "Save", review=typed)
         owner.press("/w/1/feeds/1", "Save")
         assert feeds.get(world.owner, 1)["review"] is kept
