@@ -109,7 +109,12 @@ def test_a_pause_shows_its_backlog_and_a_target_can_be_moved_or_cancelled(api, w
     later = "2027-03-02T09:00:00Z"
     assert ok(api.post(f"{moved}/reschedule", json={"scheduled_at": later}))["due_at"] == later
     assert ok(api.post(f"{cancelled}/cancel"))["state"] == "cancelled"
-    assert ok(api.get("/content/targets/backlog")) == {"count": 1, "items": [ok(api.get(left))]}
+    assert ok(api.get("/content/targets/backlog")) == {
+        "count": 1,
+        "items": [ok(api.get(left))],
+        "being_looked_up": 0,
+        "unchecked": {"count": 0, "items": []},
+    }
     assert len(ok(api.get("/content/targets", params={"from": later, "to": later}))["items"]) == 1
 
 

@@ -5,6 +5,7 @@ from contextlib import closing
 from copy import copy
 
 import pytest
+from sqlalchemy import update
 
 from pressrun.actions import channels, slots, targets
 from pressrun.app import App
@@ -13,6 +14,7 @@ from pressrun.core.time import HOUR, MINUTE, SECOND, ManualClock, to_iso
 from pressrun.engine.attempt import Attempt
 from pressrun.engine.turn import Turns
 from pressrun.sandbox import Fault
+from pressrun.store.schema import publishing
 from tests.media.samples import served, upload
 from tests.world import World, both_databases
 
@@ -340,3 +342,19 @@ def test_a_post_that_is_said_to_be_published_but_is_never_listed_goes_to_a_perso
 
     assert "says that it is published" in world.target(slot)["error"]["message"]
     assert len(network.posts) == 1
+
+
+@pytest.mark.parametrize("fault", [Fault.ERROR, Fault.DROP_REPLY])
+@pytest.mark.parametrize("more", [{"looks": 1}, {"restored": True}])
+def test_a_doubt_as_the_first_release_stored_it_is_settled(world, fault, more):
+    network = connect(world, "mastodon")
+    network.fail("publish", fault)
+    network.fail("look_up", Fault.ERROR)
+    slot = post(world, "mastodon")
+    world.work()
+    doubt = {"sent": ["Hello"], "settles_at": world.clock.now() + 150 * SECOND, "answered": False, **more}
+    with world.app.database.write() as connection:
+        connection.execute(update(publishing.targets).values(doubt=doubt))
+    work_a_while(world)
+
+    assert [post.url for post in network.posts] == [world.target(slot)["url"]]
