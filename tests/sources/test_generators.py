@@ -80,6 +80,7 @@ def html(document):
         ("Obsidian", "Fact. ^a1b2c3\n\n[[#^a1b2c3|See]]", '<a id="^a1b2c3"></a></p>\n<p><a href="#^a1b2c3">'),
         ("Obsidian", "A %% one `\n\ntwo %% and `%%` b", "<p>A  and <code>%%</code> b</p>"),
         ("Obsidian", "[[1]](https://a.test) and [[1, 2]]", '<a href="https://a.test">[1]</a> and [[1, 2]]'),
+        ("GitHub", "##\xa0Grind\n\n-\xa0Coarse", "<h2>Grind</h2>\n<ul>\n<li>Coarse"),
         ("GitHub", "One\ntwo -- three", "One\ntwo -- three"),
     ],
 )
@@ -139,6 +140,7 @@ def test_a_link_to_another_file_leads_to_its_article(read, site, body, file):
         ("GitHub", "<div>**raw**</div>", "would be shown as it is"),
         ("GitHub", "[a]: https://a.test/)", "would be shown as it is"),
         ("Hugo", "%% private %%", "is Obsidian's syntax"),
+        ("GitHub", "No opening](https://a.test)", "would be shown as it is"),
         ("GitHub", "![](gone.png)", "does not exist"),
         ("GitHub", "<div>" * 200, "nested over 100 deep"),
         ("GitHub", "a\x0cb", "U.000C"),
@@ -160,6 +162,10 @@ def test_in_mdx_a_comment_goes_and_an_expression_is_refused(read):
 )
 def test_what_a_site_does_not_show_is_a_draft(read, front):
     assert read("Hugo", front=f"title: Brew\n{front}").draft
+
+
+def test_a_folder_with_its_own_posts_is_part_of_the_jekyll_site_around_it(read):
+    assert read("Jekyll", "![](/img/a.png)", name="tech/_posts/a.md", files=["img/a.png"]).images
 
 
 def test_jekylls_drafts_folder_holds_drafts(read):

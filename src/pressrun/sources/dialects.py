@@ -27,6 +27,8 @@ _BLOCK_TAG = re.compile(
     r"<(/?)(div|figure|figcaption|table|center|p|ul|ol|dl|blockquote|details|aside|section|h[1-6]"
     r"|iframe|video)\b[^<>]*+>"
 )
+# A Mac types one when Option is still held after the #.
+_MARKER_AND_NO_BREAK_SPACE = re.compile(r"^(#{1,6}| {0,12}(?:[-*+]|[0-9]{1,3}\.))\xa0", re.MULTILINE)
 _KRAMDOWN = re.compile(
     r"\{::comment\}(?:(?!\{:[:/]).)*+\{:/(?:comment)?\}|\{::options [^{}]*/\}"
     r"|\{::nomarkdown\}|\{:/(?:nomarkdown)?\}",
@@ -42,6 +44,7 @@ _MDX_CODE = re.compile(r"^(?:import|export)\s.*|(?<!\\)\{(?!#)[^{}]{0,200}\}?", 
 
 
 def replace(body: Body, site: Site) -> None:
+    body.replace(_MARKER_AND_NO_BREAK_SPACE, lambda found: f"{found[1]} ")
     body.replace(_KRAMDOWN, lambda _: "")
     body.replace(_LEADING_ATTRIBUTES, lambda found: None if id_in(found["items"]) else "")
     body.replace(_CODE_LANGUAGE, lambda found: "" if _is_indented_code(body, found) else None, in_code=True)

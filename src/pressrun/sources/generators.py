@@ -220,7 +220,9 @@ def site_of(article: Path, otherwise: Generator = UNKNOWN) -> Site:
     """By the nearest folder above the file that has a generator's settings."""
     sites = list(_sites_around(article))
     vault = next((site for site in sites if site.generator is OBSIDIAN), None)
-    built = next((site for site in sites if site.generator not in (OBSIDIAN, GITHUB)), None)
+    generated = [site for site in sites if site.generator not in (OBSIDIAN, GITHUB)]
+    # Any folder of a Jekyll site may have its own _posts.
+    built = min(generated, key=lambda site: site.generator is JEKYLL and not site.settings, default=None)
     if built and vault:  # written in Obsidian, and published by the generator
         return replace(
             built, generator=replace(built.generator, habits=(*built.generator.habits, "wikilinks"))

@@ -88,7 +88,7 @@ def identity(path: Path) -> Identity:
     title = _title(article_fields.title(front), Body(rest), site)
     date = article_fields.date(front) or article_fields.time(day)
     page = front.text("permalink", "url", "path")
-    if not page and site.generator.name == generators.JEKYLL.name and day:
+    if not page and day and site.root and path.parent == site.root / "_posts":
         page = article_fields.jekyll_path(site.settings.get("permalink", "date"), front, day, name)
     address = front.text("canonical_url", "canonical") or site.page(page)
     if _is_draft(path, front) or not address.startswith("http"):
