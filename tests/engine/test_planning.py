@@ -236,6 +236,18 @@ def test_a_draft_cannot_be_sent_now(world):
         move(world, world.post("mastodon", at=None), None, "now")
 
 
+def test_a_failed_post_can_be_retried_after_its_slot_was_queued_with_nothing_left_to_queue(utc):
+    network = utc.connect("mastodon", max_late="1m")
+    utc.connect("telegram", posting_times=["daily 10:00"])
+    slot = utc.post("mastodon", "telegram")
+    move(utc, slot, "telegram", "2027-03-05 10:00")
+    utc.work("5m")
+    utc.edit(slot, targets=[{"channel": "mastodon"}], scheduled_at="queue")
+    targets.retry(utc.owner, utc.target(slot, "mastodon")["id"])
+    utc.work()
+    assert len(network.posts) == 1
+
+
 # Delays.
 
 
@@ -288,12 +300,11 @@ def test_a_retry_gives_its_cause(world):
 
 
 def test_pacing_shrinks_so_that_no_post_is_missed(world):
-    world.connect("mastodon")
-    world.configure(paused=True)
+    network = world.connect("mastodon")
+    network.throttle = 6 * MINUTE
+    network.fail("publish", Fault.THROTTLE)
     backlog = many(world, 400, "now")
-    world.work("6m")
-    world.configure(paused=False)
-    world.work()
+    world.work(), world.work("6m")
     times = [
         from_iso(slot["targets"][0]["post_at"]) for slot in slots.search(world.owner, limit=500)["items"]
     ]

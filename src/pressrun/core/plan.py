@@ -70,6 +70,9 @@ class Plan:
 
     def places(self, entries: Sequence[Entry]) -> dict[Entry, Place]:
         """`entries` come in the order in which they asked for their times."""
+        unhindered = self.start == self.now and not (self.rules.limits_timing or self.rules.posting_times)
+        if unhindered and all(entry.planned_at is None for entry in entries):  # by far the most common case
+            return {e: self._place(e, max(e.wanted, e.article_at, self.now), frozenset()) for e in entries}
         queue = [entry for entry in entries if self._is_flexible(entry)]
         timed = [entry for entry in entries if not self._is_flexible(entry)]
         places, timeline = self._paced(self._planned([entry for entry in timed if entry.approved]))

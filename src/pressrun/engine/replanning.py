@@ -37,7 +37,7 @@ class Replanning:
 
     def add(self, target: Target) -> None:
         self._touched[target.channel_id].add(target)
-        if Delay.PACE in reasons.delays_of(target.reason):
+        if target.reason and Delay.PACE in reasons.delays_of(target.reason):
             self.behind.setdefault(target.channel_id)
 
     def run(self) -> None:
@@ -122,9 +122,8 @@ class Replanning:
                 if target.out or target.state == "publishing":
                     row = Out(target.id, target.channel_id, target.post_at, target.planned_at, target.due_at)
                     out[target.channel_id].append(row)
-        return {
-            id: {target for target in each if target.state in UNSTARTED} for id, each in found.items()
-        }, out
+        waiting = {id: {t for t in targets if t.state in UNSTARTED} for id, targets in found.items()}
+        return waiting, out
 
     def _read_parents(self, slot_ids: Collection[int]) -> None:
         if slot_ids:
@@ -136,6 +135,8 @@ class Replanning:
         """None for a post that has no time yet."""
         slot = self._change.get(Slot, target.slot_id)
         approved, start, article_at = slot.status in APPROVED, slot.scheduled_at, 0
+        if approved and start is None:
+            start = slot.approved_at
         if slot.article and not target.parent:
             if slot.live_at:
                 start = slot.live_at
@@ -195,9 +196,8 @@ class Replanning:
                 deadline = min(now + plan.rules.max_late, entry.expires_at)
                 self._write(target, {"planned_at": now, "due_at": now, "deadline": deadline})
             return
-        place = replace(plan, sent=[post for id, post in sent.items() if id != target.id]).places([entry])[
-            entry
-        ]
+        others = [post for id, post in sent.items() if id != target.id]
+        place = replace(plan, sent=others).places([entry])[entry]
         # A look-up may have been given longer than the post itself.
         deadline = max(place.deadline, target.deadline or 0) if entry.planned_at else place.deadline
         due_at = min(self._due_at(plan.start, entry, place), deadline + 1)
@@ -240,10 +240,11 @@ class Replanning:
         if place.posting_time:
             fields["wanted_at"] = place.posting_time
         if target.state == "scheduled":
-            too_late, due_at = place.deadline + 1, self._due_at(self._start(channel), entry, place)
-            fields |= {"planned_at": place.planned_at, "deadline": place.deadline}
-            fields |= {"post_at": min(place.at, too_late), "due_at": min(due_at, too_late)}
-            if reason != target.reason or place.at != target.post_at:
+            too_late = place.deadline + 1  # when it is due only to be told so
+            fields["planned_at"], fields["deadline"] = place.planned_at, place.deadline
+            fields["post_at"] = min(place.at, too_late)
+            fields["due_at"] = min(self._due_at(self._start(channel), entry, place), too_late)
+            if "delays" in reason and (reason != target.reason or place.at != target.post_at):
                 self._tell(target, entry, fields["post_at"], reason)
         if self._write(target, fields) and place.posting_time:
             self._with_own_times.add(target.slot_id)
@@ -266,8 +267,11 @@ class Replanning:
                 delays.add(Delay.PASSED)
         if target.state == "scheduled" and place.at > place.deadline:
             delays.add(Delay.TOO_LATE)
-        kept = {"opening": place.opening, "pace": place.pace}
-        return reasons.delayed(reason, delays) | {name: at for name, at in kept.items() if at is not None}
+        if place.opening:
+            reason["opening"] = place.opening
+        if place.pace is not None:
+            reason["pace"] = place.pace
+        return reasons.delayed(reason, delays) if delays else reason
 
     def _tell(self, target: Target, entry: Entry, at: Instant, reason: Json) -> None:
         """Log a new cause of delay, and give notice of a long wait for the cap."""
@@ -286,10 +290,11 @@ class Replanning:
 
     def _write(self, target: Target, fields: Json) -> bool:
         """True if that changed anything."""
-        differs = any(getattr(target, name) != value for name, value in fields.items())
-        if differs:
-            self._change.edit(target, **fields)
-        return differs
+        for name, value in fields.items():
+            if getattr(target, name) != value:
+                self._change.edit(target, **fields)
+                return True
+        return False
 
     def _let_slots_follow(self) -> None:
         """A slot's time is its article's, or once all of its posts have their own, the earliest of those."""
