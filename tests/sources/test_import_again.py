@@ -1,5 +1,7 @@
 """Importing a changed file, and one whose import stopped midway."""
 
+import gc
+
 import pytest
 from sqlalchemy import event, text
 
@@ -191,6 +193,13 @@ def test_after_a_crash_in_the_middle_of_a_batch_the_same_file_adds_exactly_the_r
         2 * batches.POSTS,
         rows,
     )
+
+
+def test_garbage_is_not_collected_while_a_batch_holds_the_lock(world):
+    collecting = []
+    event.listen(world.app.database.engine, "commit", lambda _: collecting.append(gc.isenabled()))
+    run(world, numbered(1))
+    assert (collecting, gc.isenabled()) == ([False], True)
 
 
 def test_an_import_that_has_to_stop_says_how_far_it_got(world, no_queue):
