@@ -12,6 +12,7 @@ from pressrun.core.time import DAY, HOUR, to_iso
 from pressrun.engine import appending, planner
 from pressrun.store.records import Target
 from pressrun.store.schema.publishing import targets
+from tests.sources.sites import Site
 from tests.world import both_databases
 
 NUMBERS = count()
@@ -54,6 +55,23 @@ def test_the_plan_equals_one_made_afresh(world, monkeypatch, seed):
         with world.owner.change() as change:
             planner.rules_changed(change, [1])
         assert planned == plan_of(world)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_shares_that_join_a_running_channel_get_the_times_of_a_plan_made_afresh(world, monkeypatch, seed):
+    monkeypatch.setattr(appending, "CROWDED", 0)
+    world.configure(timezone="UTC")
+    world.manual("x", release=["+2h", "next day 08:00"][seed % 2], posting_times=POSTING_TIMES, **RULES[seed])
+    chance, article = random.Random(seed), {"url": Site(world.sandbox).url}
+    for _ in range(12):
+        add(world, ["now"] * chance.randint(1, 3), article=chance.choice([article, article, None]))
+        planned = plan_of(world)
+        with world.owner.change() as change:
+            planner.rules_changed(change, [1])
+        assert planned == plan_of(world)
+        now = world.clock.now()
+        coming = [row.due_at - now for row in planned if row.due_at > now]
+        world.work(), world.work(min(coming, default=HOUR) + chance.choice([0, 0, 0, HOUR]))
 
 
 @pytest.mark.parametrize("queued", [False, True])

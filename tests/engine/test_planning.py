@@ -6,6 +6,7 @@ from pressrun.actions import channels, slots, targets
 from pressrun.core.errors import BadInput
 from pressrun.core.inputs import ChannelIn, SlotIn, parse
 from pressrun.core.time import DAY, HOUR, MINUTE, WEEK, from_iso, to_iso
+from pressrun.engine import upkeep
 from pressrun.sandbox import Fault
 from tests.world import both_databases
 
@@ -290,6 +291,16 @@ def test_a_held_post_gives_the_true_cause_on_the_post_and_in_its_log(world, hold
         assert from_iso(target["post_at"]) == post.at
         assert cause in target["reason"] and "slot's time" not in target["reason"]
         assert [entry for entry in world.log(slot, "plan") if cause in entry["message"]]
+
+
+def test_a_post_that_a_running_worker_reaches_late_does_not_blame_downtime(world):
+    world.connect("mastodon")
+    slot = world.post("mastodon")
+    for _ in range(4):
+        upkeep.beat(world.app, "another worker")
+        world.clock.advance(MINUTE // 2)
+    world.work()
+    assert "busy" in world.target(slot)["reason"]
 
 
 def test_a_retry_gives_its_cause(world):

@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from pressrun.core.machines import APPROVED
+from pressrun.core.plan import ON_TIME
 from pressrun.core.time import WEEK, Instant
 from pressrun.store import plans
 from pressrun.store.change import Change
@@ -46,7 +47,8 @@ def _is_new(change: Change, target: Target) -> bool:
     is_unplanned = (
         change.is_new(target) and target.post_at is None and target.state in ("pending", "scheduled")
     )
-    return is_unplanned and not change.get(Slot, target.slot_id).article
+    # An article that is still to be published ties its posts' times to its own.
+    return is_unplanned and not change.get(Slot, target.slot_id).blog_slug
 
 
 def _around(
@@ -59,15 +61,24 @@ def _around(
         return None
     for_queue = queued.pop()
     start = plans.queue_end(change.connection, channel.id, change.now) if for_queue else min(times.values())
-    # Near the present, posts that are late or on their way have a say.
-    if start is None or start - channel.rules.reach <= change.now:
+    if start is None or (for_queue and start - channel.rules.reach <= change.now):
         return None
+    # A share's release rule can name a time of day, so its time is only known to be still to come.
+    start = (
+        change.now
+        if not for_queue and any(slot.article for slot in slots.values())
+        else max(start, change.now)
+    )
     takes_times = not for_queue and any(slots[target].status in APPROVED for target in times)
     others = []
     for other in plans.neighbours(change.connection, channel.id, start - channel.rules.reach):
         is_draft = other.status not in APPROVED
-        # An article's posts have times that depend on more than is read here.
-        if other.out or other.is_share or other.post_at > (other.expires_at or other.post_at):
+        if other.out and 0 <= other.post_at - (other.planned_at or 0) < ON_TIME:
+            others.append(other._replace(post_at=other.planned_at or other.post_at))
+            continue
+        # Posts that are late or on their way have a say, and so has the time that a share wanted.
+        is_late = other.out or other.post_at < change.now
+        if is_late or (other.is_share and for_queue) or other.post_at > (other.expires_at or other.post_at):
             return None
         if other.queued or is_draft:
             if takes_times:  # these make way for a post with a time of its own
