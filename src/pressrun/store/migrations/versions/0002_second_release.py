@@ -70,7 +70,10 @@ def _add_held_entries() -> None:
 
 
 def _describe_imported_rows() -> None:
-    """A row's time is taken from its slot. A queued row named none: its targets have their own."""
+    """A row's time is taken from its slot. A queued row named none: its targets have their own.
+
+    A row was a draft if its slot was not submitted at the moment of its making.
+    """
     op.add_column("imported_rows", sa.Column("time", sa.BigInteger()))
     op.add_column("imported_rows", sa.Column("details", sa.BigInteger()))
     _add_flag("imported_rows", "draft")
@@ -78,6 +81,11 @@ def _describe_imported_rows() -> None:
         "UPDATE imported_rows SET time = (SELECT scheduled_at FROM slots WHERE id = imported_rows.slot_id) "
         "WHERE NOT EXISTS (SELECT 1 FROM targets WHERE slot_id = imported_rows.slot_id "
         "AND channel_id = imported_rows.channel_id AND wanted_at IS NOT NULL)"
+    )
+    op.execute(
+        "UPDATE imported_rows SET draft = TRUE WHERE NOT EXISTS (SELECT 1 FROM slots JOIN activity "
+        "ON activity.slot_id = slots.id WHERE slots.id = imported_rows.slot_id "
+        "AND action = 'transition' AND activity.at = slots.created_at)"
     )
 
 
@@ -120,29 +128,40 @@ def _reopen_topics() -> None:
 
 
 def _store_what_plans_need() -> None:
-    """Nothing says which posts 0.1.0 took from a queue, so they keep their times."""
+    """Nothing says which posts 0.1.0 took from a queue, so they keep their times.
+
+    Ranking the scheduled posts by those times keeps them, and puts every later post behind them.
+    """
     _add_flag("targets", "queued")
     op.add_column("targets", sa.Column("rank", sa.BigInteger()))
     op.add_column("targets", sa.Column("not_before", sa.BigInteger()))
     op.add_column("workers", sa.Column("running_since", sa.BigInteger()))
     op.execute("UPDATE targets SET not_before = due_at WHERE state = 'scheduled' AND error IS NOT NULL")
+    op.execute("UPDATE targets SET rank = planned_at WHERE state = 'scheduled'")
 
 
 def _store_reasons_as_data() -> None:
-    connection = op.get_bind()
-    written = connection.scalars(
-        sa.text("SELECT DISTINCT reason FROM targets WHERE reason IS NOT NULL")
-    ).all()
-    for words in written:
-        first, reason = words.partition(";")[0], dict[str, object](basis="own" if "own" in words else "slot")
-        if "article" in first:
-            rule = f"next day {first[3:8]}" if "the day after" in first else first.partition(" after")[0]
-            reason = {"basis": "release", "release": "now" if "live" in first else rule}
-        signs = {"cap": "weekly cap", "gap": "distance", "quiet": "quiet hours"}
-        if delays := [delay for delay, sign in signs.items() if sign in words]:
-            reason["delays"] = delays
-        update = sa.text("UPDATE targets SET reason = :reason WHERE reason = :words")
-        connection.execute(update, {"reason": json.dumps(reason), "words": words})
+    """Through a table of translations, so that the targets are read twice however many reasons there are."""
+    written = op.get_bind().scalars(sa.text("SELECT DISTINCT reason FROM targets WHERE reason IS NOT NULL"))
+    rows = [{"words": words, "data": json.dumps(_reason_in(words))} for words in written.all()]
+    columns = sa.Column("words", sa.Text(), primary_key=True), sa.Column("data", sa.Text())
+    op.bulk_insert(op.create_table("translations", *columns), rows)
+    op.execute(
+        "UPDATE targets SET reason = (SELECT data FROM translations WHERE words = targets.reason) "
+        "WHERE reason IS NOT NULL"
+    )
+    op.drop_table("translations")
+
+
+def _reason_in(words: str) -> dict[str, object]:
+    first, reason = words.partition(";")[0], dict[str, object](basis="own" if "own" in words else "slot")
+    if "article" in first:
+        rule = f"next day {first[3:8]}" if "the day after" in first else first.partition(" after")[0]
+        reason = {"basis": "release", "release": "now" if "live" in first else rule}
+    signs = {"cap": "weekly cap", "gap": "distance", "quiet": "quiet hours"}
+    if delays := [delay for delay, sign in signs.items() if sign in words]:
+        reason["delays"] = delays
+    return reason
 
 
 def _store_link_checks() -> None:
