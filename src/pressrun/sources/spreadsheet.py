@@ -182,8 +182,10 @@ def _set_mark(row: Row) -> None:
             row.problems.append(BadInput("Slot ID: this is not one from an export. Leave it empty."))
     elif not row.problems:
         words = [" ".join(values.get(name, "").split()) for name in ("text", "title", "body", "url", "own")]
-        addresses = [split(name, values.get(name, "")) for name in ("link", "media")]
-        row.mark = mark(row.times.get("time", "queue"), words, addresses)
+        links, media = (split(name, values.get(name, "")) for name in ("link", "media"))
+        time = row.times.get("time", "queue")
+        row.mark = mark(time, words, [links, media])
+        row.mark_without_media = mark(time, words, [links, []]) if media else None
         row.details = mark(
             {name: values[name].splitlines() for name in _DETAILS & values.keys()}, row.times.get("expires")
         )

@@ -28,6 +28,7 @@ class Row:
     problems: list[BadInput] = field(default_factory=list)
     times: dict[str, str] = field(default_factory=dict)  # `time` and `expires`, as a slot takes them
     mark: int | None = None  # None if too little of it is understood to know it again
+    mark_without_media: int | None = None  # 0.1.0 knew it by this, if it did not know the media's heading
     details: int | None = None  # a mark of all that `mark` leaves out, such as its replies
 
     @property

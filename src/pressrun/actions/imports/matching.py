@@ -48,15 +48,19 @@ class Matching:
     def __init__(self, change: Change, workspace_id: int, entries: Sequence[Entry], notes: Notes) -> None:
         self._change, self._notes = change, notes
         self._first: dict[_Key, Entry] = {}  # by mark
+        with_media: dict[_Key, _Key] = {}  # by the mark that a row would have without them
         for entry in entries:
             for id in entry.channel_ids:
                 self._first.setdefault((entry.row.mark, id), entry)
+                with_media.setdefault((entry.row.mark_without_media, id), (entry.row.mark, id))
         times = {entry.time for entry in entries} - {None}
         self._known: dict[_Key, Imported] = {}  # by mark
         absent = []
         for each in imported.every(change.connection, workspace_id):
             if (each.mark, each.channel_id) in self._first:
                 self._known[each.mark, each.channel_id] = each
+            elif each.details is None and (key := with_media.get((each.mark, each.channel_id))):
+                self._known.setdefault(key, each)
             elif each.time in times and each.channel_id != WHOLE:
                 absent.append(each)
         self._unknown = Counter(  # by time
@@ -114,10 +118,13 @@ class Matching:
 
 
 def _differs(row: Row, earlier: Imported) -> bool:
-    """Whether a row with the same mark has changed in something else."""
+    """Whether a row that is known has changed."""
     if earlier.channel_id == WHOLE:
         return False
-    return row.is_draft != earlier.draft or earlier.details not in (None, row.details)
+    return (row.mark, row.is_draft) != (earlier.mark, earlier.draft) or earlier.details not in (
+        None,
+        row.details,
+    )
 
 
 def _is_unsent(target: Target) -> bool:

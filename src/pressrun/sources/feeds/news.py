@@ -16,6 +16,8 @@ FAR_AHEAD = 90 * DAY  # a date beyond this is more likely a slip than a plan
 # What at least this share of the known entries have in common is usual, if there are enough to tell.
 _USUAL, _ENOUGH = 0.75, 3
 
+_TRAITS_KEPT = mark("traits")  # remembered from the first time that a feed is seen with only one entry
+
 
 @dataclass(frozen=True)
 class Unseen:
@@ -90,6 +92,8 @@ def marks_of(entries: Iterable[Entry]) -> set[int]:
     marks = set()
     for entry in entries:
         marks |= {*entry.marks, _title_mark(entry), *entry.traits.values()}
+        if entry.traits:
+            marks.add(_TRAITS_KEPT)
         if not entry.own_address:
             marks.add(_common_page_mark(entry))
     return marks
@@ -144,6 +148,8 @@ def _successor(entry: Entry, seen: Collection[int], until: Instant, now: Instant
     if (len(changed) < 2 and not (changed and only_title_tells)) or (entry.date or now) < until:
         return []
     claims_to_be_same = "id" in entry.traits and not new & {"id", "page", "anchor"}
+    if _TRAITS_KEPT not in seen:  # these two were not remembered, so they may only seem new
+        changed -= {"anchor", "date"}
     is_sure = len(changed) >= 2 and changed & {"title", "anchor"} and not claims_to_be_same
     entry.marks, entry.own_address = {_whole_mark(entry)}, "page" in new
     return [
