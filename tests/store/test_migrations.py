@@ -1,10 +1,8 @@
 """The migrations arrive at the declared schema, and what a release stored opens whole."""
 
 import json
-import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -16,9 +14,10 @@ from pressrun.core.settings import Settings
 from pressrun.core.time import ManualClock
 from pressrun.store.schema import metadata
 from tests.store.sample import shown
+from tests.store.upgrading import DATA, installed
 from tests.world import both_databases
 
-RELEASES = sorted((Path(__file__).parent / "data").iterdir())
+RELEASES = sorted(file.parent for file in DATA.glob("*/shown.json"))
 
 
 @both_databases
@@ -42,15 +41,16 @@ def holds(now, then):
     return now == then
 
 
+@both_databases
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
-def test_a_releases_sample_database_opens_whole(release, tmp_path):
-    folder = shutil.copytree(release, tmp_path / "data")
-    stored = json.loads((folder / "shown.json").read_text())
-    with closing(sqlite3.connect(folder / DATABASE_FILE)) as old:
+def test_a_releases_sample_database_opens_whole(request, database, release, tmp_path):
+    folder, stored = tmp_path / "data", json.loads((release / "shown.json").read_text())
+    url = installed(request, release, folder)
+    with closing(sqlite3.connect(f"{(release / DATABASE_FILE).as_uri()}?immutable=1", uri=True)) as old:
         counts = {
             name: old.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in stored["tables"]
         }
-    app = App.open(Settings(folder, secret_key=stored["secret_key"]), ManualClock(stored["at"]))
+    app = App.open(Settings(folder, url, stored["secret_key"]), ManualClock(stored["at"]))
     try:
         assert holds(json.loads(json.dumps(shown(app))), stored["shown"])
         with app.database.read() as connection:
