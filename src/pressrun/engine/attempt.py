@@ -127,24 +127,32 @@ class Attempt:
             if found := await look_up.judge(await self._ask(look_up.post)):
                 return found
         except (CannotTell, Rejected) as setback:
-            # The person's answer stands until the next call leaves, through any wait or retry.
-            answered = isinstance(setback, CannotTell) and doubt.get("answered")
-            if target.state == "verifying" or not (answered or doubt.get("waived")):
+            if target.state == "verifying":
                 raise
             if not doubt.get("waived"):
-                return None
+                # A person's earlier answer stands until the next call leaves, through any wait or retry.
+                if isinstance(setback, CannotTell) and doubt.get("answered"):
+                    return None
+                raise
             note, stale = "A person said to send it", True
         else:
-            if target.state == "verifying" or not look_up.settled:
-                raise Absent(look_up.settled)
+            if target.state == "verifying" or not look_up.times.settled:
+                raise Absent(look_up.times.settled)
             note, stale = "Not on the network, so it is sent", doubt.get("edited", False)
         finally:
-            self._learned = look_up.learned
-        left, progress = _after_absence(doubt | look_up.learned), None if stale else target.progress
-        fields = {"doubt": left, "progress": progress, "out": bool(target.parts)}
-        await self._save(Checkpoint(claim, fields if left else fields | {"first_attempt_at": None}, note))
-        target.doubt, target.progress = left, progress
+            self._learned = look_up.times.learned
+        await self._clear_to_send(doubt | self._learned, note, start_over=stale)
         return None
+
+    async def _clear_to_send(self, doubt: Doubt, note: str, *, start_over: bool) -> None:
+        """Record that the post is not out. With `start_over`, what was prepared for it is dropped."""
+        target = self._claim.target
+        left, progress = _after_absence(doubt), None if start_over else target.progress
+        fields = {"doubt": left, "progress": progress, "out": bool(target.parts)}
+        if not left:
+            fields["first_attempt_at"] = None
+        await self._save(Checkpoint(self._claim, fields, note))
+        target.doubt, target.progress = left, progress
 
     async def _ask(self, post: Post) -> Listing | Sequence[Published]:
         channel, doubt = self._claim.channel, self._claim.target.doubt or {}
@@ -176,7 +184,8 @@ class Attempt:
             if refusal.twin is None:
                 message = f"An earlier attempt may have gone out after all. {refusal.message}"
                 raise Rejected(Code.PUBLISH_INTERRUPTED, message, refusal.reply) from None
-            if await asyncio.to_thread(LookUp(self._app, self._claim).is_owned, refusal.twin):
+            owned = await asyncio.to_thread(LookUp(self._app, self._claim).owned)
+            if refusal.twin.id in owned or refusal.twin.url in owned:
                 raise
             return refusal.twin
         except Setback as setback:

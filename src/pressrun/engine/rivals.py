@@ -3,18 +3,15 @@
 from dataclasses import dataclass
 
 from pressrun.core.doubt import is_of_another_copy
-from pressrun.core.time import DAY, SECOND, Instant
+from pressrun.core.time import Instant
 from pressrun.engine import posts, texts
+from pressrun.engine.call_times import ROUGH_SLACK, SLACK
 from pressrun.engine.claims import Claim
 from pressrun.platforms.listing import Likeness, Listed, Listing, Sought
 from pressrun.platforms.reply import Reply
 from pressrun.store import account_posts
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot, Target
-
-# A post that seems older than a call by no more than this may still be that call's.
-SLACK = 30 * SECOND  # the server that stamps a post is not the one that tells the time
-ROUGH_SLACK = DAY  # where our clock may have stepped unseen, it can be off by a whole time zone
 
 
 @dataclass(eq=False)
@@ -46,6 +43,7 @@ def sought_of(slot: Slot, target: Target, channel: Channel) -> Sought:
 
 
 def load(change: Change, ours: Claim, listing: Listing, since: Instant) -> list[Rival]:
+    """The account's other targets that may have gone out after `since`, and whose post is not known."""
     channel_ids = account_posts.channels_of(change.connection, ours.channel)
     ids = account_posts.unsettled(change.connection, channel_ids, since, ours.target)
     others = change.load(Target, ids).values()
@@ -54,11 +52,8 @@ def load(change: Change, ours: Claim, listing: Listing, since: Instant) -> list[
     addresses = {each.post.url for each in listing.posts if each.post.url}
     rivals = []
     for target in others:
-        doubt, slot, channel = (
-            target.doubt or {},
-            slots[target.slot_id],
-            change.get(Channel, target.channel_id),
-        )
+        doubt, slot = target.doubt or {}, slots[target.slot_id]
+        channel = change.get(Channel, target.channel_id)
         confirmed_there = target.state == "published" and target.url in addresses
         if confirmed_there or not (target.out or is_of_another_copy(doubt)):
             continue
@@ -80,6 +75,7 @@ def _content(slot: Slot, target: Target, channel: Channel) -> tuple[object, ...]
 
 
 def _span(target: Target, reply: Reply) -> tuple[Instant, Instant]:
+    """From when to when the target's post would have been made, by the network's clock."""
     doubt, end = target.doubt or {}, reply.network_time(reply.at)
     start = doubt.get("since") or reply.earliest(target.first_attempt_at or 0)
     if target.publish_started_at:  # its call is on its way
