@@ -14,7 +14,7 @@ from pressrun.actions import autopilot, polling
 from pressrun.actions.people import accounts
 from pressrun.app import App
 from pressrun.core.errors import Unavailable
-from pressrun.engine import alerts, embedded, library, tokens
+from pressrun.engine import alerts, embedded, library, reviews, tokens
 from pressrun.engine.worker import Worker
 from pressrun.operations import retention
 from pressrun.platforms.http import Http
@@ -30,6 +30,7 @@ CHORES: list[tuple[Chore, float]] = [
     (tokens.tend, 600),
     (polling.watch, 30),
     (autopilot.drafts.tend, 60),
+    (reviews.remind, 60),
     (library.prune, 3600),
     (alerts.deliver, 2),
     (retention.prune, 3600),

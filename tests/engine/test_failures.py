@@ -85,7 +85,7 @@ def test_where_nothing_can_tell_only_a_persons_answer_resends(world):
     network.fail("publish", Fault.DROP_REQUEST, Fault.DROP_REPLY)
     lost, live = world.post("telegram", text="lost"), world.post("telegram", text="live")
     world.work()
-    assert targets.replay(world.owner, confirm=True)["count"] == 2
+    assert targets.replay(world.owner, confirm=True)["count"] == 0
     world.work("1h")
     assert [code(world, lost), code(world, live)] == ["PUBLISH_INTERRUPTED"] * 2
     targets.confirm(world.owner, world.target(live)["id"])

@@ -1,15 +1,17 @@
 """The log of everything that happened, and the notices of what needs a person."""
 
+from collections.abc import Sequence
 from typing import Any, TypeVar, cast, get_args
 
 from sqlalchemy import Row, select
 from typing_extensions import TypedDict
 
-from pressrun.actions import paging
+from pressrun.actions import finding, paging
 from pressrun.actions.caller import Caller
 from pressrun.actions.paging import Page
 from pressrun.core.errors import BadInput
 from pressrun.core.inputs import MAX_ID
+from pressrun.core.jsontypes import Json
 from pressrun.core.time import Instant, to_iso
 from pressrun.store.journal import Action, Kind
 from pressrun.store.schema.publishing import activity
@@ -29,6 +31,10 @@ class Entry(TypedDict):
     error_code: str | None
     message: str
     response: str | None
+    title: str | None  # the slot's
+    slot_deleted: bool
+    channel: str | None  # the target's
+    platform: str | None
 
 
 class Notice(TypedDict):
@@ -38,6 +44,7 @@ class Notice(TypedDict):
     message: str
     count: int
     slot_id: int | None
+    slot_deleted: bool
 
 
 _V = TypeVar("_V", Entry, Notice)
@@ -68,7 +75,7 @@ def search(
         queries = [query.where(activity.c.action == each) for each in ([action] if action else ACTIONS)]
     with caller.app.database.read() as connection:
         rows, cursor = paging.fetch(connection, queries, [activity.c.at, activity.c.id], cursor, limit)
-    return {"items": [_shown(Entry, row) for row in rows], "next_cursor": cursor}
+    return {"items": _entries(caller, rows), "next_cursor": cursor}
 
 
 def notices(caller: Caller, *, cursor: str | None = None, limit: int = paging.USUAL) -> Page[Notice]:
@@ -79,8 +86,27 @@ def notices(caller: Caller, *, cursor: str | None = None, limit: int = paging.US
     )
     with caller.app.database.read() as connection:
         rows, cursor = paging.fetch(connection, [query], [table.c.at, table.c.id], cursor, limit)
-    return {"items": [_shown(Notice, row) for row in rows], "next_cursor": cursor}
+    return {"items": [_only(Notice, fields) for fields in _with_titles(caller, rows)], "next_cursor": cursor}
 
 
-def _shown(view: type[_V], row: Row[Any]) -> _V:
-    return cast(_V, {name: row._mapping[name] for name in view.__annotations__} | {"at": to_iso(row.at)})
+def _entries(caller: Caller, rows: Sequence[Row[Any]]) -> list[Entry]:
+    channels = finding.channels_of(caller, {row.target_id for row in rows} - {None})
+    entries = _with_titles(caller, rows)
+    for entry in entries:
+        channel = channels.get(entry["target_id"])
+        entry |= {"channel": channel and channel["name"], "platform": channel and channel["platform"]}
+    return [_only(Entry, entry) for entry in entries]
+
+
+def _with_titles(caller: Caller, rows: Sequence[Row[Any]]) -> list[Json]:
+    titles = finding.titles_of(caller.app, {row.slot_id for row in rows} - {None})
+    shown = []
+    for row in rows:
+        # 0.1.0 kept nothing of a slot that it deleted.
+        title, deleted = titles.get(row.slot_id, (None, row.slot_id is not None))
+        shown.append(row._asdict() | {"at": to_iso(row.at), "title": title, "slot_deleted": deleted})
+    return shown
+
+
+def _only(view: type[_V], fields: Json) -> _V:
+    return cast(_V, {name: fields[name] for name in view.__annotations__})

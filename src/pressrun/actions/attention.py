@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any, Generic, TypeVar
 
-from sqlalchemy import ColumnElement, Row, Select, select, text
+from sqlalchemy import ColumnElement, Row, Select, func, select, text
 from typing_extensions import TypedDict
 
 from pressrun.actions import targets as target_actions
@@ -14,9 +14,10 @@ from pressrun.actions.views import TargetView, iso, target_views
 from pressrun.app import App
 from pressrun.core.errors import Code
 from pressrun.core.machines import State
+from pressrun.core.time import Instant
 from pressrun.engine import health
 from pressrun.engine.credits import LOW
-from pressrun.engine.names import title_of
+from pressrun.engine.names import slot_title
 from pressrun.store.bulk import among
 from pressrun.store.change import Change
 from pressrun.store.records import Slot
@@ -52,6 +53,12 @@ class SentBack(Waiting):
     note: str
 
 
+class Blocked(TypedDict):
+    id: int
+    title: str
+    posts: int  # how many wait for the article
+
+
 class Flagged(TypedDict):
     id: int
     name: str
@@ -67,11 +74,12 @@ class FeedProblem(TypedDict):
 
 class Needs(TypedDict):
     worker: str | None  # why due posts are not going out
-    review: Some[Waiting]
+    review: Some[Waiting]  # those past their time first
     sent_back: Some[SentBack]  # their own drafts that were rejected
     manual: Some[TargetView]
     uncertain: Some[TargetView]
     failed: Some[TargetView]
+    blocked: Some[Blocked]  # slots whose article failed
     reconnect: Some[Flagged]
     failing_feeds: Some[FeedProblem]
     held_entries: Some[FeedProblem]
@@ -104,6 +112,20 @@ def _in_state(ids: Collection[int], state: State, *conditions: ColumnElement[boo
     )
 
 
+def _to_post(ids: Collection[int], now: Instant) -> Select[int, int]:
+    """0.1.0 handed manual posts over ahead of their time, and some of those may still be stored."""
+    return _in_state(ids, "manual_action_required", targets.c.post_at <= now)
+
+
+def _blocked(ids: Collection[int]) -> Select[int, int, int]:
+    waiting = select(func.count()).where(
+        targets.c.slot_id == slots.c.id, targets.c.state == "waiting_on_parent"
+    )
+    posts = waiting.scalar_subquery()
+    query = select(slots.c.id, slots.c.workspace_id, posts).order_by(slots.c.workspace_id, slots.c.id)
+    return query.where(among(slots.c.workspace_id, ids), slots.c.status == "failed", posts > 0)
+
+
 def _first(change: Change, query: Select[*tuple[Any, ...]]) -> Sequence[Row[*tuple[Any, ...]]]:
     return change.connection.execute(query.limit(COUNTED)).all()
 
@@ -113,7 +135,7 @@ def counts(caller: Caller) -> Counts:
     with caller.app.look() as change:
         return {
             "review": len(_first(change, _in_review(ids))),
-            "manual": len(_first(change, _in_state(ids, "manual_action_required"))),
+            "manual": len(_first(change, _to_post(ids, change.now))),
             "failed": len(_first(change, _in_state(ids, "failed"))),
         }
 
@@ -134,8 +156,8 @@ def needs(app: App, callers: Collection[Caller]) -> Needs:
                 "places": [places[id] for id in dict.fromkeys(workspace_ids[:COUNTED])],
             }
 
-        def in_state(state: State, *conditions: ColumnElement[bool]) -> Some[TargetView]:
-            rows = _first(change, _in_state(acting, state, *conditions))
+        def of_targets(query: Select[int, int]) -> Some[TargetView]:
+            rows = _first(change, query)
             views = [target_views(acting[space], change, [id])[0] for id, space in rows[:SHOWN]]
             return some([row.workspace_id for row in rows], views)
 
@@ -144,7 +166,10 @@ def needs(app: App, callers: Collection[Caller]) -> Needs:
             shown = [FeedProblem(feed_id=id, title=title, why=why) for _, id, title, why in rows[:SHOWN]]
             return some([row.workspace_id for row in rows], shown)
 
-        review = _first(change, _in_review(approving))
+        overdue = _first(change, _in_review(approving).where(slots.c.scheduled_at < change.now))
+        review = list(dict.fromkeys([*overdue, *_first(change, _in_review(approving))]))
+        blocked = _first(change, _blocked(acting))
+        interrupted = targets.c.error_code == Code.PUBLISH_INTERRUPTED
         rejected = _first(change, _rejected(acting, {caller.name for caller in callers}))
         flagged = _first(change, _flagged(acting))
         low = [row for row in spaces if row.metered and row.balance - row.held <= LOW]
@@ -156,9 +181,16 @@ def needs(app: App, callers: Collection[Caller]) -> Needs:
                 [row.workspace_id for row in rejected],
                 [{**_waiting(change, row.id), "note": row.note} for row in rejected[:SHOWN]],
             ),
-            "manual": in_state("manual_action_required"),
-            "uncertain": in_state("failed", targets.c.error_code == Code.PUBLISH_INTERRUPTED),
-            "failed": in_state("failed", targets.c.error_code != Code.PUBLISH_INTERRUPTED),
+            "manual": of_targets(_to_post(acting, change.now)),
+            "uncertain": of_targets(_in_state(acting, "failed", interrupted)),
+            "failed": of_targets(_in_state(acting, "failed", ~interrupted)),
+            "blocked": some(
+                [row.workspace_id for row in blocked],
+                [
+                    Blocked(id=id, title=slot_title(change, change.get(Slot, id)), posts=posts)
+                    for id, _, posts in blocked[:SHOWN]
+                ],
+            ),
             "reconnect": some(
                 [row.workspace_id for row in flagged],
                 [
@@ -192,10 +224,9 @@ def _held_entries(ids: Collection[int]) -> Select[int, int, str, str]:
 
 def _waiting(change: Change, id: int) -> Waiting:
     slot = change.get(Slot, id)
-    words = change.connection.scalar(select(targets.c.text).where(targets.c.slot_id == id).limit(1))
     return {
         "id": id,
-        "title": title_of(slot, words or ""),
+        "title": slot_title(change, slot),
         "submitted_by": slot.submitted_by or slot.created_by,
         "scheduled_at": iso(slot.scheduled_at),
     }
@@ -209,9 +240,13 @@ def _worker_problem(app: App) -> str | None:
 
 
 def coming(caller: Caller, limit: int) -> list[TargetView]:
-    """The workspace's next posts, with those on their way."""
+    """The workspace's next posts, with those on their way, and without those whose article failed."""
+    status = select(slots.c.status).where(slots.c.id == targets.c.slot_id).scalar_subquery()
     with caller.app.look() as change:
-        queries = (target_actions.matching(caller, change, state=state) for state in _COMING)
+        queries = (
+            target_actions.matching(caller, change, state=state).where(status != "failed")
+            for state in _COMING
+        )
         first = (query.order_by(targets.c.post_at, targets.c.id).limit(limit) for query in queries)
         rows = sorted((at, id) for query in first for id, at in change.connection.execute(query).all())
         return target_views(caller, change, [id for _, id in rows[:limit]])

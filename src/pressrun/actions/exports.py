@@ -40,6 +40,8 @@ _LOG = {
     "error_code": "Error code",
     "message": "Message",
     "response": "Response",
+    "title": "Title",
+    "channel": "Channel",
 }
 
 

@@ -1,7 +1,7 @@
 """Small look-ups that stay quick however much is stored."""
 
-from collections.abc import Collection, Iterable
-from typing import Literal
+from collections.abc import Collection
+from typing import Literal, NamedTuple
 
 from sqlalchemy import select
 from typing_extensions import TypedDict
@@ -10,10 +10,10 @@ from pressrun import platforms
 from pressrun.actions.caller import Caller
 from pressrun.app import App
 from pressrun.core.inputs import MAX_ID
-from pressrun.engine.names import title_of
+from pressrun.engine.names import slot_title
 from pressrun.store.bulk import among
 from pressrun.store.records import Slot
-from pressrun.store.schema.publishing import channels, slots, targets
+from pressrun.store.schema.publishing import channels, deleted_slots, deleted_targets, slots, targets
 
 COUNTED = 100  # a count goes no further
 
@@ -21,6 +21,11 @@ COUNTED = 100  # a count goes no further
 class ChannelName(TypedDict):
     name: str
     platform: str
+
+
+class Title(NamedTuple):
+    words: str
+    deleted: bool
 
 
 class Choices(TypedDict):
@@ -58,12 +63,16 @@ def channel_choices(
     return {"items": [{"name": name, "platform": kind} for name, kind in found], "more": len(first) > limit}
 
 
-def channels_of(caller: Caller, target_ids: Iterable[int]) -> dict[int, ChannelName]:
-    """The channel of each target that still exists."""
-    query = select(targets.c.id, channels.c.name, channels.c.platform, targets.c.workspace_id)
-    query = query.join_from(targets, channels).where(among(targets.c.id, target_ids))
+def channels_of(caller: Caller, target_ids: Collection[int]) -> dict[int, ChannelName]:
+    """The channel of each target, also of one that was deleted."""
+    queries = [
+        select(table.c.id, channels.c.name, channels.c.platform, channels.c.workspace_id)
+        .join_from(table, channels, table.c.channel_id == channels.c.id)
+        .where(among(table.c.id, target_ids))
+        for table in (targets, deleted_targets)
+    ]
     with caller.app.database.read() as connection:
-        rows = connection.execute(query).all()
+        rows = [row for query in queries for row in connection.execute(query).all()]
     return {
         id: {"name": name, "platform": platform}
         for id, name, platform, workspace_id in rows
@@ -71,8 +80,10 @@ def channels_of(caller: Caller, target_ids: Iterable[int]) -> dict[int, ChannelN
     }
 
 
-def titles_of(caller: Caller, slot_ids: Iterable[int]) -> dict[int, str]:
-    """The title of each slot that still exists."""
-    with caller.app.look() as change:
+def titles_of(app: App, slot_ids: Collection[int]) -> dict[int, Title]:
+    """The title of each slot, also of one that was deleted. Give only ids that the caller may see."""
+    with app.look() as change:
+        gone = change.connection.execute(select(deleted_slots).where(among(deleted_slots.c.id, slot_ids)))
+        titles = {id: Title(title, deleted=True) for id, title in gone.all()}
         found = change.load(Slot, slot_ids).values()
-    return {s.id: title_of(s) for s in found if s.workspace_id == caller.workspace_id and not s.deleted}
+        return titles | {slot.id: Title(slot_title(change, slot), slot.deleted) for slot in found}

@@ -7,6 +7,7 @@ from pressrun.actions.caller import Caller
 from pressrun.actions.paging import Page
 from pressrun.actions.previews import SlotPreview
 from pressrun.actions.views import SlotView, partial_view
+from pressrun.core.errors import UNDECIDED
 from pressrun.core.machines import State, Status
 from pressrun.engine import planner
 from pressrun.store.change import Change
@@ -28,20 +29,22 @@ def _glance(
     estimate: bool = False,
 ) -> Glance:
     own = targets.c.slot_id == slot.id
-    counting = select(targets.c.state, targets.c.parent, func.count()).where(own)
-    counts = change.connection.execute(counting.group_by(targets.c.state, targets.c.parent)).all()
-    states: list[State] = [state for state, _, count in counts for _ in range(count)]
-    social = sum(count for _, parent, count in counts if not parent)
+    kind = targets.c.state, targets.c.parent, targets.c.error_code
+    counts = change.connection.execute(select(*kind, func.count()).where(own).group_by(*kind)).all()
+    states: list[State] = [state for state, _, _, count in counts for _ in range(count)]
+    social = sum(count for _, parent, _, count in counts if not parent)
+    undecided = sum(count for state, _, code, count in counts if state == "failed" and code in UNDECIDED)
 
     # Where some have to be left out, those that a person is looking for are not.
-    urgent = [(targets.c.id == first).desc(), (targets.c.state == "failed").desc()] if social > most else []
+    needs_a_person = targets.c.state.in_(["failed", "manual_action_required"])
+    urgent = [(targets.c.id == first).desc(), needs_a_person.desc()] if social > most else []
     query = select(targets.c.id).where(own).order_by(targets.c.parent.desc(), *urgent, targets.c.id)
     parents = len(states) - social
     ids = change.connection.scalars(query.limit(parents + skip + most)).all()
     shown = list(change.load(Target, [*ids[:parents], *ids[parents + skip :]]).values())
     for target in shown if estimate else ():
         planner.target_changed(change, target)
-    return {**partial_view(caller, change, slot, shown, states), "more": len(states) - len(ids)}
+    return {**partial_view(caller, change, slot, shown, states, undecided), "more": len(states) - len(ids)}
 
 
 def get(caller: Caller, id: int, most: int, *, skip: int = 0, first: int = 0) -> Glance:

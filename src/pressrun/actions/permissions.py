@@ -79,16 +79,19 @@ def has_expired(slot: Slot, now: Instant) -> bool:
     return slot.expires_at is not None and slot.expires_at < now
 
 
-def slot_actions(caller: Caller, slot: Slot, states: Set[State]) -> list[str]:
-    """What the caller can do with the slot now. `states` are those of its targets."""
+def slot_actions(caller: Caller, slot: Slot, states: Set[State], *, retryable: bool) -> list[str]:
+    """What the caller can do with the slot now.
+
+    `states` are those of its targets. It is `retryable` if one of them has failed and is surely not live.
+    """
     status, resting, sending = slot.status, not states & IN_FLIGHT, "publishing" in states
-    changeable = not is_over(status, states)
+    changeable, expired = not is_over(status, states), has_expired(slot, caller.app.clock.now())
     possible = {
         "edit": resting and changeable and status != "cancelled",
         "submit": status == "draft",
-        "approve": status == "pending_review" and not has_expired(slot, caller.app.clock.now()),
+        "approve": status == "pending_review" and not expired,
         "reject": status == "pending_review",
-        "retry": "failed" in states,
+        "retry": retryable and not expired,
         "redraft": resting and changeable and SLOT.allows(status, "draft"),
         "cancel": not sending and changeable and SLOT.allows(status, "cancelled"),
         "delete": not sending,
@@ -100,13 +103,13 @@ def slot_actions(caller: Caller, slot: Slot, states: Set[State]) -> list[str]:
     ]
 
 
-def target_actions(caller: Caller, target: Target) -> list[str]:
-    """What the caller can do with the target now."""
+def target_actions(caller: Caller, target: Target, *, expired: bool = False) -> list[str]:
+    """What the caller can do with the target now, if its slot has or has not `expired`."""
     state = target.state
     if state in IN_FLIGHT:
         return ["cancel"] if state == "verifying" and caller.may(_target_role("cancel", target)) else []
     possible = {
-        "retry": state == "failed",
+        "retry": state == "failed" and not expired,
         "confirm": TARGET.allows(state, "published"),
         "reschedule": state in UNSTARTED,
         "cancel": TARGET.allows(state, "cancelled"),

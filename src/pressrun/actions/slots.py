@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Annotated
 
 from pydantic import Field
-from sqlalchemy import delete as delete_rows
 from sqlalchemy import select
 
 from pressrun.actions import paging, permissions
@@ -13,14 +12,16 @@ from pressrun.actions.composer import Composer, render_ahead, saving
 from pressrun.actions.idempotency import RecentSlots, once
 from pressrun.actions.paging import Page
 from pressrun.actions.views import SlotView, slot_view, slot_views
-from pressrun.core.errors import BadInput, Conflict, IllegalMove, Problem
+from pressrun.core.errors import UNDECIDED, BadInput, Conflict, IllegalMove, Problem
 from pressrun.core.inputs import MAX_BATCH, Input, SlotIn, Text, parse
 from pressrun.core.machines import SLOT, TARGET, UNSTARTED, Status, is_over
 from pressrun.engine import planner
 from pressrun.engine.accounts import refuse_repeated_accounts
 from pressrun.engine.lifecycle import Lifecycle, refuse_in_flight
+from pressrun.engine.names import slot_title
 from pressrun.store import topics
 from pressrun.store.change import Change
+from pressrun.store.erasing import erase
 from pressrun.store.records import Channel, Slot, Target
 from pressrun.store.schema.publishing import slots
 
@@ -259,13 +260,17 @@ def cancel(caller: Caller, id: int) -> SlotView:
 
 
 def retry(caller: Caller, id: int) -> SlotView:
-    """Send again what failed, and nothing else."""
+    """Send again what failed, and nothing else. A post that may be live takes an answer of its own."""
 
     def act(composer: Composer, slot: Slot) -> None:
         failed = [target for target in composer.life.change.family(slot.id) if target.state == "failed"]
         if not failed:
             raise IllegalMove("Nothing in this slot has failed.")
-        composer.life.retry(failed, "a person retried its slot")
+        if not (unsent := [target for target in failed if target.error_code not in UNDECIDED]):
+            raise IllegalMove(
+                "What failed in this slot may be live. Look at the account, then confirm or retry each post."
+            )
+        composer.life.retry(unsent, "a person retried its slot")
 
     return _act(caller, id, "retry", act)
 
@@ -283,4 +288,4 @@ def delete(caller: Caller, id: int) -> None:
         unsent = not any(target.out for target in change.family(slot.id))
         topics.forget_slot(change.connection, slot, reopen=unsent)
         if unsent:
-            change.connection.execute(delete_rows(slots).where(slots.c.id == slot.id))
+            erase(change, slot, slot_title(change, slot))

@@ -12,7 +12,7 @@ from pressrun.actions.directory import Directory
 from pressrun.actions.paging import Page
 from pressrun.actions.views import TargetView, target_view, target_views
 from pressrun.core import reasons
-from pressrun.core.errors import BadInput, Code, IllegalMove
+from pressrun.core.errors import UNDECIDED, BadInput, Code, IllegalMove
 from pressrun.core.machines import APPROVED, TARGET, State
 from pressrun.core.reasons import Delay
 from pressrun.core.time import Instant, parse_duration
@@ -22,7 +22,7 @@ from pressrun.engine.lifecycle import Lifecycle, refuse_in_flight
 from pressrun.store.bulk import among
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot, Target
-from pressrun.store.schema.publishing import AT_REST, slots, targets
+from pressrun.store.schema.publishing import AT_REST, channels, slots, targets
 
 MAX_REPLAY = 10_000
 SHOWN = 100
@@ -33,6 +33,10 @@ class Outgoing(TypedDict):
 
     count: int
     items: list[TargetView]
+
+
+class Replay(Outgoing):
+    undecided: int  # how many more match, but are left out because they may be live
 
 
 def matching(
@@ -179,33 +183,41 @@ def replay(
     within: str | None = None,
     ids: list[int] | None = None,
     confirm: bool = False,
-) -> Outgoing:
-    """Retry failed targets by code, channel and age. Without `confirm`, only shows what would go out."""
+) -> Replay:
+    """Retry failed targets by code, channel and age. Without `confirm`, only shows what would go out.
+
+    Those that may be live are left out. Asking for their code by name is the answer "send it again".
+    """
     caller.require(permissions.TARGET_ROLES["retry"].other)
     with caller.change() if confirm else caller.app.look() as change:
         since = change.now - parse_duration(within) if within else None
         expiry = select(slots.c.expires_at).where(slots.c.id == targets.c.slot_id).scalar_subquery()
         query = matching(caller, change, state="failed", code=code, channel=channel, since=since)
-        query = query.where(or_(expiry.is_(None), expiry > change.now))
         if ids is not None:
             query = query.where(among(targets.c.id, ids))
+        left_out = targets.c.error_code.in_(sorted(UNDECIDED - {code}))
+        undecided = _count(change, query.where(left_out))
+        query = query.where(~left_out, or_(expiry.is_(None), expiry > change.now))
         found = change.connection.scalars(
             query.order_by(targets.c.post_at, targets.c.id).limit(MAX_REPLAY)
         ).all()
         if confirm:
-            # Asking for this code by name is the person's answer, "send it again".
-            waive = code == Code.PUBLISH_INTERRUPTED
             failed = change.load(Target, found).values()
             _raise_versions(change, failed)
-            Lifecycle(change).retry(failed, "a person replayed it", waive=waive)
-        return {"count": len(found), "items": target_views(caller, change, found[:SHOWN])}
+            Lifecycle(change).retry(failed, "a person replayed it", waive=True)
+        items = target_views(caller, change, found[:SHOWN])
+        return {"count": len(found), "items": items, "undecided": undecided}
+
+
+def _count(change: Change, query: Select[int, Any]) -> int:
+    return change.connection.scalar(select(func.count()).select_from(query.subquery())) or 0
 
 
 def backlog(caller: Caller) -> Outgoing:
     """What would go out at once if the workspace were resumed now."""
     with caller.app.look() as change:
         query = matching(caller, change, state="scheduled", until=change.now + 1)
-        query = query.where(targets.c.deadline >= change.now)
-        count = change.connection.scalar(select(func.count()).select_from(query.subquery())) or 0
+        flag = select(channels.c.flagged).where(channels.c.id == targets.c.channel_id).scalar_subquery()
+        query = query.where(targets.c.deadline >= change.now, flag.is_(None))
         first = change.connection.scalars(query.order_by(targets.c.post_at, targets.c.id).limit(SHOWN)).all()
-        return {"count": count, "items": target_views(caller, change, first)}
+        return {"count": _count(change, query), "items": target_views(caller, change, first)}

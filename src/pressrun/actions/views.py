@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from typing_extensions import TypedDict
 
 from pressrun.actions.caller import Caller
-from pressrun.actions.permissions import slot_actions, target_actions
+from pressrun.actions.permissions import has_expired, slot_actions, target_actions
 from pressrun.core import reasons
+from pressrun.core.errors import ADVICE, UNDECIDED, Code
 from pressrun.core.jsontypes import Json
 from pressrun.core.machines import UNSTARTED, State, Status
 from pressrun.core.reasons import Delay
@@ -35,10 +36,13 @@ class TargetView(TypedDict):
     post_at: str | None  # when it went out, or is expected to
     reason: str | None  # why then
     held_up: str | None  # what a post that has not failed last ran into
+    blocked: bool  # it waits for an article that has failed, so `post_at` no longer holds
+    expired: bool  # it is not live, and its slot's `expires_at` has passed
     published_at: str | None
     attempts: int
     text: str
     replies: list[str]
+    live_parts: int  # how many of the text and its replies are known to have gone out
     media: list[Json]
     own: Json  # what was given for this channel alone
     url: str | None
@@ -73,21 +77,25 @@ def iso(instant: Instant | None) -> str | None:
     return None if instant is None else to_iso(instant)
 
 
-def summary(slot: Slot, family: list[Target], states: list[State]) -> str:
+def summary(slot: Slot, family: list[Target], states: list[State], undecided: int) -> str:
     """Where the slot stands, in plain words."""
-    if slot.status == "draft":
-        return "Sent back" if slot.note else "Draft"
-    if words := {"pending_review": "Waiting for review", "cancelled": "Cancelled"}.get(slot.status):
-        return words
-    if family and family[0].parent and family[0].state == "failed":
-        return "The article failed"
     live, coming = "published" in states, sum(state in UNSTARTED for state in states)
+    unapproved = {
+        "draft": "Sent back" if slot.note else "Draft",
+        "pending_review": "Waiting for review",
+        "cancelled": "Cancelled",
+    }
+    if slot.status in unapproved:
+        return unapproved[slot.status] + ", partly live" * live
+    if family and family[0].parent and family[0].state == "failed":
+        return "The article may be live" if undecided else "The article failed"
     counts = {
         "going out": states.count("publishing"),
         "being checked": states.count("verifying"),
         "to come": coming if slot.status != "scheduled" else 0,
         "left for you": states.count("manual_action_required"),
-        "failed": states.count("failed"),
+        "may be live": undecided,
+        "failed": states.count("failed") - undecided,
     }
     phrases = ["Live"] * live + [f"{count} {words}" for words, count in counts.items() if count]
     return ", ".join(phrases) or "Scheduled"
@@ -105,11 +113,36 @@ def _reason(change: Change, target: Target, channel: Channel) -> str | None:
     return reasons.words(reason) if reason else None
 
 
+def _held_up(target: Target, channel: Channel, blocked: bool) -> str | None:
+    if blocked:
+        return "It waits for its article, which failed."
+    if target.state not in ("scheduled", "verifying"):
+        return None
+    return "The channel has to be reconnected." if channel.flagged else target.error
+
+
+def _error(target: Target, channel: Channel, expired: bool) -> ErrorView | None:
+    """The stored message ends with the advice that held when the post failed. This gives today's."""
+    if not target.error_code:
+        return None
+    code, message = Code(target.error_code), target.error or ""
+    cause = message.rpartition(f" {ADVICE[code]}")[0] or message
+    if target.state != "failed":
+        message = cause
+    elif expired:
+        look = " If it is live, confirm that." if code in UNDECIDED else ""
+        message = f"{cause}{look} The slot has expired: to send the post, edit it to give it more time."
+    elif code == Code.INVALID_TOKEN and not channel.flagged:
+        message = f"{cause} The channel has been reconnected since. {ADVICE[Code.MISSED]}"
+    return {"code": code.value, "message": message}
+
+
 def target_view(caller: Caller, change: Change, target: Target) -> TargetView:
     change.run_deferred()
     slot, channel = change.get(Slot, target.slot_id), change.get(Channel, target.channel_id)
     handed_over = target.state == "manual_action_required"
-    waiting = target.state in ("scheduled", "verifying")
+    blocked = target.state == "waiting_on_parent" and slot.status == "failed"
+    expired = target.state != "published" and has_expired(slot, change.now)
     not_before = (channel.held_until or 0) if target.state == "scheduled" else 0
     return {
         "id": target.id,
@@ -123,20 +156,21 @@ def target_view(caller: Caller, change: Change, target: Target) -> TargetView:
         "due_at": iso(target.due_at and max(target.due_at, not_before)),
         "post_at": iso(target.post_at and max(target.post_at, not_before)),
         "reason": _reason(change, target, channel),
-        "held_up": (channel.flagged and "The channel has to be reconnected.") or target.error
-        if waiting
-        else None,
+        "held_up": _held_up(target, channel, blocked),
+        "blocked": blocked,
+        "expired": expired,
         "published_at": iso(target.published_at),
         "attempts": target.attempts,
         "text": target.text,
         "replies": target.replies or [],
+        "live_parts": len(target.parts or ()),
         "media": texts.media_of(slot, target, channel),
         "own": target.own or {},
         "url": target.url,
         "composer_url": texts.composer_url(slot, channel, target.text) if handed_over else None,
         "reply_composer_urls": texts.reply_composer_urls(slot, target, channel) if handed_over else [],
-        "error": {"code": target.error_code, "message": target.error or ""} if target.error_code else None,
-        "actions": target_actions(caller, target),
+        "error": _error(target, channel, expired),
+        "actions": target_actions(caller, target, expired=expired),
     }
 
 
@@ -149,19 +183,23 @@ def target_views(caller: Caller, change: Change, ids: Iterable[int]) -> list[Tar
 
 def slot_view(caller: Caller, change: Change, slot: Slot) -> SlotView:
     family = change.family(slot.id)
-    return partial_view(caller, change, slot, family, [target.state for target in family])
+    undecided = sum(target.state == "failed" and target.error_code in UNDECIDED for target in family)
+    return partial_view(caller, change, slot, family, [target.state for target in family], undecided)
 
 
 def partial_view(
-    caller: Caller, change: Change, slot: Slot, family: list[Target], states: list[State]
+    caller: Caller, change: Change, slot: Slot, family: list[Target], states: list[State], undecided: int
 ) -> SlotView:
-    """`family` is the targets to show, the parent first, and `states` those of all that the slot has."""
+    """`family` is the targets to show, the parent first, and `states` those of all that the slot has.
+
+    Of the failed ones, `undecided` may be live.
+    """
     targets = target_views(caller, change, [target.id for target in family])
     return {
         "id": slot.id,
         "title": title_of(slot, family[0].text if family else ""),
         "status": slot.status,
-        "summary": summary(slot, family, states),
+        "summary": summary(slot, family, states, undecided),
         "scheduled_at": iso(slot.scheduled_at),
         "expires_at": iso(slot.expires_at),
         "review": slot.review,
@@ -175,7 +213,7 @@ def partial_view(
         "replies": slot.replies or [],
         "media": slot.media or [],
         "targets": targets,
-        "actions": slot_actions(caller, slot, set(states)),
+        "actions": slot_actions(caller, slot, set(states), retryable=states.count("failed") > undecided),
     }
 
 

@@ -105,7 +105,7 @@ def redraft(caller: Acting, id: Id) -> SlotView:
 
 @router.post("/slots/{id}/retry")
 def retry(caller: Acting, id: Id) -> SlotView:
-    """Send again what failed, and nothing else."""
+    """Send again what failed, except the targets that may be live."""
     return slots.retry(caller, id)
 
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from pressrun.actions import paging, resuming, targets
 from pressrun.actions.paging import Page
-from pressrun.actions.targets import MAX_REPLAY, Outgoing
+from pressrun.actions.targets import MAX_REPLAY, Replay
 from pressrun.actions.views import TargetView
 from pressrun.api import routing
 from pressrun.api.routing import Acting, Cursor, Id, Limit
@@ -54,7 +54,7 @@ def search(
 
 
 @router.post("/targets/replay")
-def replay(caller: Acting, body: ReplayIn | None = None) -> Outgoing:
+def replay(caller: Acting, body: ReplayIn | None = None) -> Replay:
     """Retry failed targets. Without `confirm`, only shows what would go out."""
     return targets.replay(caller, **(body.model_dump() if body else {}))
 
@@ -72,7 +72,7 @@ def get(caller: Acting, id: Id) -> TargetView:
 
 @router.post("/targets/{id}/retry")
 def retry(caller: Acting, id: Id) -> TargetView:
-    """It is looked up first if it may be out."""
+    """It is looked up first if it may be out. Where that cannot tell, this says to send it all the same."""
     return targets.retry(caller, id)
 
 

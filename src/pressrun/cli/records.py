@@ -36,7 +36,9 @@ def activity(caller: Caller, since: str | None, until: str | None, full: bool, *
             details = {
                 "By": entry["actor"],
                 "Slot": entry["slot_id"],
+                "Title": entry["title"],
                 "Target": entry["target_id"],
+                "Channel": entry["channel"],
                 "Step": entry["step"],
                 "Code": entry["error_code"],
                 "Message": entry["message"],
@@ -45,9 +47,16 @@ def activity(caller: Caller, since: str | None, until: str | None, full: bool, *
             output.fields(details, "  ")
     else:
         output.table(
-            [times.header(), "Slot", "Target", "Action", "Message"],
+            [times.header(), "Slot", "Title", "Channel", "Action", "Message"],
             (
-                [times.short(e["at"], seconds=True), e["slot_id"], e["target_id"], e["action"], e["message"]]
+                [
+                    times.short(e["at"], seconds=True),
+                    e["slot_id"],
+                    e["title"],
+                    e["channel"],
+                    e["action"],
+                    e["message"],
+                ]
                 for e in page["items"]
             ),
             empty="No activity matches.",

@@ -10,7 +10,7 @@ from pressrun.actions.views import SlotView, TargetView
 from pressrun.cli import output
 from pressrun.cli.output import command
 from pressrun.cli.times import Times
-from pressrun.core.errors import BadInput, Code
+from pressrun.core.errors import UNDECIDED, BadInput, Code
 from pressrun.core.jsontypes import Json
 from pressrun.core.machines import State
 from pressrun.engine import health
@@ -125,18 +125,29 @@ def warn_if_stuck(caller: Caller, views: Sequence[TargetView]) -> None:
 
 
 def _status(view: SlotView) -> str:
-    same = view["status"] in view["summary"].lower()
-    return view["summary"] if same else f"{view['summary']} ({view['status']})"
+    # A slot counts as published once its manual posts are handed over, which is no help to a reader.
+    obvious = view["status"] == "published" or view["status"] in view["summary"].lower()
+    return view["summary"] if obvious else f"{view['summary']} ({view['status']})"
 
 
 def _state(view: TargetView) -> str:
-    code = f": {view['error']['code']}" if view["error"] and view["state"] == "failed" else ""
-    return _STATES[view["state"]][0] + code
+    words = _STATES[view["state"]][0]
+    if view["error"] and view["state"] == "failed":
+        return f"{words}: {view['error']['code']}"
+    if view["expired"] and view["state"] == "manual_action_required":
+        return f"{words}, but too late"
+    if view["held_up"] and view["state"] != "verifying":
+        return f"{words}, held up"
+    return words + ", to post by hand" * (view["manual"] and view["state"] == "scheduled")
 
 
 def _when(times: Times, view: TargetView) -> str:
     if view["state"] == "cancelled":
         return ""
+    if view["blocked"]:
+        return "once its article is live"
+    if view["state"] == "failed":
+        return f"was due {times.full(view['post_at'])}"
     return ", ".join(filter(None, [times.full(view["post_at"]), view["reason"]]))
 
 
@@ -151,6 +162,11 @@ def _words(view: TargetView) -> dict[str, object]:
     return {"Title" if view["parent"] else "Text": view["text"], **replies, "Media": media}
 
 
+def _live_parts(view: TargetView) -> str | None:
+    partly = view["live_parts"] and view["state"] != "published"
+    return f"{view['live_parts']} of {len(view['replies']) + 1} parts" if partly else None
+
+
 def _target(times: Times, view: TargetView) -> None:
     heading = f"{view['channel']} (target {view['id']}): {_state(view)}"
     output.say(heading, bold=True, fg=_STATES[view["state"]][1])
@@ -158,6 +174,7 @@ def _target(times: Times, view: TargetView) -> None:
         {
             "When": _when(times, view),
             **_words(view),
+            "Live so far": _live_parts(view),
             "Link": view["url"],
             "Composer": view["composer_url"],
             **{f"Composer, reply {number}": url for number, url in enumerate(view["reply_composer_urls"], 1)},
@@ -172,6 +189,8 @@ def _target(times: Times, view: TargetView) -> None:
 
 def _next_for_slot(view: SlotView) -> str | None:
     id = view["id"]
+    if view["status"] in ("draft", "pending_review") and any(each["expired"] for each in view["targets"]):
+        return f"{command(f'slot edit {id} --at TIME --expires TIME')}  # it has expired"
     if view["status"] == "draft":
         return command(f"slot submit {id}" + ("" if view["scheduled_at"] else " --at TIME"))
     if view["status"] == "pending_review":
@@ -187,11 +206,14 @@ def _next_for_target(view: TargetView) -> str | None:
         return f"{confirm}  # once you have posted it\n{command(f'target cancel {id}')}  # to skip it"
     if view["state"] != "failed" or not view["error"]:
         return None
+    if view["expired"]:
+        retry = command(f"slot edit {view['slot_id']} --at TIME --expires TIME")
     match view["error"]["code"]:
-        case Code.PUBLISH_INTERRUPTED | Code.REMOTE_CHANGED:
+        case code if code in UNDECIDED:
             return f"{confirm}  # if it is live\n{retry}  # to send it again"
         case Code.INVALID_TOKEN:
-            return command("channel reconnect", view["channel"])
+            reconnect = command("channel reconnect", view["channel"])
+            return f"{reconnect}  # if you have not yet\n{retry}  # if you have"
         case Code.CONTENT_REJECTED | Code.PREFLIGHT_FAILED:
             change = ["--help"] if view["parent"] else ["--text-for", view["channel"], "TEXT"]
             return command(f"slot edit {view['slot_id']}", *change)

@@ -229,7 +229,7 @@ def redraft(caller: Caller, id: int) -> None:
 @_id
 @acting
 def retry(caller: Caller, id: int) -> None:
-    """Send again what failed in a slot, and nothing else."""
+    """Send again what failed in a slot, except the posts that may be live."""
     showing.slot(caller, slots.retry(caller, id))
 
 

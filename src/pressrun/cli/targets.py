@@ -61,7 +61,7 @@ def show(caller: Caller, id: int) -> None:
 @_id
 @acting
 def retry(caller: Caller, id: int) -> None:
-    """Send a failed post again. One that may be out is looked up first."""
+    """Send a failed post again. If it may be live and no look-up can tell, it is sent all the same."""
     showing.target(caller, targets.retry(caller, id))
 
 
@@ -99,13 +99,23 @@ def reschedule(caller: Caller, id: int, time: str) -> None:
 @yes_option
 @acting
 def replay(caller: Caller, dry_run: bool, yes: bool, **filters: Any) -> None:
-    """Retry many failed posts, after showing what would go out."""
+    """Retry many failed posts, after showing what would go out.
+
+    Those that may be live are left out, unless --code names them.
+    """
     going = targets.replay(caller, **filters)
     count = going["count"]
+    if going["undecided"]:
+        output.warn(
+            f"Left out: {output.counted(going['undecided'], 'post')} that may be live. "
+            f"Confirm or retry each. They are in: {output.command('target list --state failed')}"
+        )
     if not count:
-        output.done(going, "No failed post matches.")
+        output.done(going, "Nothing to replay: no failed post matches, or each has expired or may be live.")
         return
     showing.outgoing(caller, going)
+    if filters["code"] == Code.PUBLISH_INTERRUPTED:
+        output.warn("Any of these that is live will be posted a second time.")
     if dry_run:
         output.done(going, f"Dry run: {output.counted(count, 'post')} would be sent again.")
         return
@@ -113,5 +123,6 @@ def replay(caller: Caller, dry_run: bool, yes: bool, **filters: Any) -> None:
     # What failed while the person was reading is not what they agreed to.
     seen = [item["id"] for item in going["items"]] if count == len(going["items"]) else None
     sent = targets.replay(caller, **filters, ids=seen, confirm=True)
+    sent["undecided"] = going["undecided"]  # which the ids had left out already
     output.done(sent, f"Scheduled {output.counted(sent['count'], 'post')} again.")
     showing.warn_if_stuck(caller, sent["items"])

@@ -9,6 +9,7 @@ class Doubt(TypedDict, total=False):
     """Set once a target's current part may have gone out, after which every send looks it up first."""
 
     sent: list[str]  # every text with which it may have gone out
+    cause: str  # why the latest call's outcome is unknown; unlike the target's error, it outlasts a redraft
     edited: bool  # its content has changed since, so what was prepared is stale
     looks: int  # look-ups since the latest call; each waits longer than the one before
     settles_at: Instant  # from then on, a look-up that does not find it is believed

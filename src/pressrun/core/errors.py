@@ -76,6 +76,9 @@ class Code(StrEnum):
     REMOTE_CHANGED = "REMOTE_CHANGED"
 
 
+# A post that failed like this may be live. Only a person's answer about it sends it again.
+UNDECIDED = frozenset({Code.PUBLISH_INTERRUPTED, Code.REMOTE_CHANGED})
+
 ADVICE = {
     Code.ARTICLE_GONE: "Put the article back and retry, or cancel this post.",
     Code.CONTENT_REJECTED: "Edit the post and submit it again.",

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from typing import Any, Unpack
 
 from pressrun.core.doubt import OF_ANOTHER_COPY, Doubt
-from pressrun.core.errors import ADVICE, Code, Conflict
+from pressrun.core.errors import ADVICE, UNDECIDED, Code, Conflict
 from pressrun.core.jsontypes import Json
 from pressrun.core.machines import APPROVED, IN_FLIGHT
 from pressrun.core.templates import address_key
 from pressrun.engine import credits, planner, texts
-from pressrun.engine.names import name_of, title_of
+from pressrun.engine.names import name_of, slot_title
 from pressrun.store.change import Change
 from pressrun.store.journal import Kind
-from pressrun.store.records import Channel, Slot, Target
+from pressrun.store.records import Channel, Slot, Target, Workspace
 
 NO_SETBACKS: Json = {"retries": 0, "waits": 0, "crashes": 0}
 _NOTICE: dict[Code, Kind] = {Code.MISSED: "missed", Code.PUBLISH_INTERRUPTED: "uncertain"}
@@ -48,9 +48,11 @@ class Lifecycle:
         if not slot.review:
             self.approve(slot, "")
             return
-        self.change.move(slot, "pending_review", approved_at=None, note=None)
+        # If its time has passed already, this notice is the only one that reviewers need.
+        passed = slot.scheduled_at if (slot.scheduled_at or 0) <= self.change.now else None
+        self.change.move(slot, "pending_review", approved_at=None, note=None, reminded_for=passed)
         planner.slot_changed(self.change, slot)
-        title = title_of(slot, next((target.text for target in self.change.family(slot.id)), ""))
+        title = slot_title(self.change, slot)
         self.change.journal.notify(slot.workspace_id, "review", f"“{title}” waits for review.", slot.id)
 
     def approve(self, slot: Slot, why: str = "approved") -> None:
@@ -141,9 +143,13 @@ class Lifecycle:
         self.change.journal.failed.append(target)
         credits.release(self.change, target)
         planner.target_changed(self.change, target)
+        waiting = 0
         if target.parent:
             planner.slot_changed(self.change, self.change.get(Slot, target.slot_id))
-        if code != Code.INVALID_TOKEN:  # its channel has raised a notice
+            waiting = sum(other.state == "waiting_on_parent" for other in self.change.family(target.slot_id))
+        if waiting:
+            message += f" {waiting:,} {'post waits' if waiting == 1 else 'posts wait'} for this article."
+        if waiting or code != Code.INVALID_TOKEN:  # otherwise its channel's notice has said it all
             notice = f"{name_of(self.change, target)}: {message}"
             self.change.journal.notify(
                 target.workspace_id, _NOTICE.get(code, "failed"), notice, target.slot_id
@@ -191,11 +197,7 @@ class Lifecycle:
         for target in targets:
             if (slots[target.slot_id].expires_at or self.change.now) < self.change.now:
                 raise Conflict("The slot has expired. Edit it to change or remove expires_at.", "EXPIRED")
-            if (
-                waive
-                and target.doubt
-                and target.error_code in (Code.PUBLISH_INTERRUPTED, Code.REMOTE_CHANGED)
-            ):
+            if waive and target.doubt and target.error_code in UNDECIDED:
                 self.change.edit(target, doubt=target.doubt | {"waived": True})
             if target.error_code == Code.ARTICLE_GONE and (check := slots[target.slot_id].link_check):
                 self.change.edit(slots[target.slot_id], link_check=check | {"at": 0})  # it may be back
@@ -216,7 +218,7 @@ class Lifecycle:
 
 
 class _HandOver:
-    """Manual posts that turn out to be due once they are planned need no worker."""
+    """Manual posts that turn out to be due once they are planned need no worker. A pause holds them."""
 
     def __init__(self, change: Change) -> None:
         self.targets: list[Target] = []
@@ -226,5 +228,8 @@ class _HandOver:
         change = self._life.change
         change.run_deferred()
         for target in self.targets:
-            if target.state == "scheduled" and (target.due_at or 0) <= min(change.now, target.deadline or 0):
+            due = target.state == "scheduled" and (target.due_at or 0) <= min(
+                change.now, target.deadline or 0
+            )
+            if due and not change.get(Workspace, target.workspace_id).paused:
                 self._life.hand_over(target)

@@ -10,6 +10,11 @@ def title_of(slot: Slot, fallback: str = "") -> str:
     return words if len(words) <= 80 else words[:79] + "…"
 
 
+def slot_title(change: Change, slot: Slot) -> str:
+    """A slot whose every channel has its own words goes by those of the first."""
+    return title_of(slot) or title_of(slot, next((target.text for target in change.family(slot.id)), ""))
+
+
 def name_of(change: Change, target: Target) -> str:
     title = title_of(change.get(Slot, target.slot_id), target.text)
     return f"“{title}” on {change.get(Channel, target.channel_id).name}"

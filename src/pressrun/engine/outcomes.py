@@ -146,6 +146,7 @@ def doubt(life: Lifecycle, target: Target, channel: Channel, why: str, call_ends
     call = doubted(
         target, settles_at=settles_at, looks=0, called_at=target.publish_started_at or now, mark=None
     )
+    call["cause"] = why
     call.pop("window", None)
     life.change.move(
         target,
@@ -223,7 +224,8 @@ def _looked(life: Lifecycle, target: Target, channel: Channel, outcome: Outcome)
     if isinstance(verdict, Rejected) and verdict.code == Code.REMOTE_CHANGED:
         _reject(life, target, outcome, verdict.code)
     elif isinstance(verdict, CannotTell | Rejected):
-        what = f"It may have gone out ({target.error})" if target.error else "It may have gone out"
+        cause = target.error or (target.doubt or {}).get("cause")
+        what = f"It may have gone out ({cause})" if cause else "It may have gone out"
         life.fail(
             target, Code.PUBLISH_INTERRUPTED, f"{what}. {outcome.message}", outcome.step, outcome.response
         )

@@ -2,11 +2,13 @@
 
 import re
 
-from pressrun.actions.views import TargetView
-from pressrun.core.errors import Code
+from pressrun.actions.activity import Entry
+from pressrun.actions.views import SlotView, TargetView
+from pressrun.core.errors import UNDECIDED, Code
 from pressrun.core.machines import State, Status
 from pressrun.core.reasons import release_words
 from pressrun.core.rules import parse_rules
+from pressrun.store.change import LEFT_TO_POST
 from pressrun.store.journal import Action
 
 STATES: dict[State, tuple[str, str]] = {
@@ -61,24 +63,50 @@ ROLES_HELP = (
 )
 
 _MOVE = re.compile(r"([a-z_]+) → ([a-z_]+)(?:: (.*))?", re.DOTALL)
-_MOVED = {name: words for name, (words, _) in (STATUSES | STATES).items()} | {"draft": "Draft"}
+_OF_TARGET: dict[str, str] = {name: words for name, (words, _) in STATES.items()}
+_OF_SLOT: dict[str, str] = {name: words for name, (words, _) in STATUSES.items()} | {"draft": "Draft"}
+
+
+def may_be_live(target: TargetView) -> bool:
+    """Whether it waits for a person to say if it went out."""
+    return target["state"] == "failed" and bool(target["error"] and target["error"]["code"] in UNDECIDED)
+
+
+def _failure(code: str | None) -> tuple[str, str]:
+    return CODES.get(code or "", "Failed"), "waiting" if code == Code.PUBLISH_INTERRUPTED else "bad"
 
 
 def state_of(target: TargetView) -> tuple[str, str]:
     if target["state"] == "failed" and target["error"]:
-        code = target["error"]["code"]
-        return CODES.get(code, "Failed"), "waiting" if code == Code.PUBLISH_INTERRUPTED else "bad"
-    if target["state"] == "scheduled" and target["held_up"]:
+        return _failure(target["error"]["code"])
+    if target["held_up"] and target["state"] != "verifying":
         return "Held up", "waiting"
+    if target["expired"] and target["state"] == "manual_action_required":
+        return "Too late", "bad"
     return STATES[target["state"]]
 
 
-def move(message: str) -> str:
+def tone_of(slot: SlotView) -> str:
+    by_hand = any(target["state"] == "manual_action_required" for target in slot["targets"])
+    return "waiting" if by_hand and slot["status"] == "published" else STATUSES[slot["status"]][1]
+
+
+def action_of(entry: Entry) -> tuple[str, str]:
+    unsure = entry["action"] == "publish_failed" and entry["error_code"] == Code.PUBLISH_INTERRUPTED
+    return _failure(entry["error_code"]) if unsure else ACTIONS[entry["action"]]
+
+
+def move(entry: Entry) -> str:
     """A logged move, with the states' plain names."""
-    if not (match := _MOVE.fullmatch(message)):
-        return message
+    if not (match := _MOVE.fullmatch(entry["message"])):
+        return entry["message"]
     old, new, why = match.groups()
-    return f"{_MOVED.get(old, old)} → {_MOVED.get(new, new)}" + (f": {CODES.get(why, why)}" if why else "")
+    names = _OF_TARGET if entry["target_id"] else _OF_SLOT
+    # A published slot can move on only while a manual post has yet to be made.
+    if not entry["target_id"] and (old == "published" or why == LEFT_TO_POST):
+        names = names | {"published": _OF_TARGET["manual_action_required"]}
+        why = None if why == LEFT_TO_POST else why
+    return f"{names.get(old, old)} → {names.get(new, new)}" + (f": {CODES.get(why, why)}" if why else "")
 
 
 def counted(number: int, noun: str) -> str:

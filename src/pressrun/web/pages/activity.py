@@ -32,16 +32,13 @@ def log_filters(visit: Visit) -> dict[str, Any]:
 @routes.page(f"{WORKSPACE}/activity")
 def log(visit: Visit) -> Response:
     page = activity.search(visit.caller, cursor=visit.query("cursor"), **log_filters(visit))
-    channels = finding.channels_of(visit.caller, [e["target_id"] for e in page["items"] if e["target_id"]])
-    titles = finding.titles_of(visit.caller, [e["slot_id"] for e in page["items"] if e["slot_id"]])
-    return visit.render("activity.html", page=page, channels=channels, titles=titles)
+    return visit.render("activity.html", page=page)
 
 
 @routes.page(f"{WORKSPACE}/notices")
 def notices(visit: Visit) -> Response:
     page = activity.notices(visit.caller, cursor=visit.query("cursor"))
-    titles = finding.titles_of(visit.caller, [n["slot_id"] for n in page["items"] if n["slot_id"]])
-    return visit.render("notices.html", page=page, titles=titles)
+    return visit.render("notices.html", page=page)
 
 
 @routes.page(f"{WORKSPACE}/credits")

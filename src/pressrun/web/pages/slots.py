@@ -4,8 +4,9 @@ from typing import Any
 
 from starlette.responses import Response
 
-from pressrun.actions import activity, finding, glances, slots
+from pressrun.actions import activity, glances, slots
 from pressrun.core.errors import BadInput
+from pressrun.web import words
 from pressrun.web.routes import SLOT, WORKSPACE, Routes
 from pressrun.web.visit import Visit
 
@@ -34,8 +35,7 @@ def show(visit: Visit, id: int) -> Response:
     skip = visit.query_number("skip")
     slot = glances.get(visit.caller, id, BRANCHES, skip=skip, first=visit.query_number("target"))
     log = activity.search(visit.caller, slot=id, cursor=visit.query("cursor"))
-    channels = finding.channels_of(visit.caller, [e["target_id"] for e in log["items"] if e["target_id"]])
-    return visit.render("slots/slot.html", slot=slot, further=skip + BRANCHES, log=log, channels=channels)
+    return visit.render("slots/slot.html", slot=slot, further=skip + BRANCHES, log=log)
 
 
 @routes.page(f"{SLOT}/review")
@@ -45,14 +45,14 @@ def review(visit: Visit, id: int) -> Response:
     slot = preview["slot"]
     if slot["status"] != "pending_review":
         return visit.redirect(f"/slots/{id}")
-    times = [target["post_at"] for target in slot["targets"] if target["state"] == "pending"]
-    expired = slot["expires_at"] and visit.times.passed(slot["expires_at"])
+    unsent = [target for target in slot["targets"] if target["state"] == "pending"]
+    times = [target["post_at"] for target in unsent if not (target["manual"] or target["expired"])]
     return visit.render(
         "slots/review.html",
         preview=preview,
         slot=slot,
         further=skip + BRANCHES,
-        publishes_now=not expired and any(not at or visit.times.passed(at) for at in times),
+        is_due=any(not at or visit.times.passed(at) for at in times),
     )
 
 
@@ -78,7 +78,8 @@ def submit(visit: Visit, id: int) -> Response:
 
 @routes.form(f"{SLOT}/retry", "editor")
 def retry(visit: Visit, id: int) -> Response:
-    slots.retry(visit.caller, id)
+    if any(map(words.may_be_live, slots.retry(visit.caller, id)["targets"])):
+        return visit.back("What failed will be tried again. What may be live still needs your decision.")
     return visit.back("What failed will be tried again.")
 
 

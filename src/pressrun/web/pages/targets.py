@@ -48,7 +48,8 @@ def failed(visit: Visit) -> Response:
         newest_first=True,
         **_filters(visit),
     )
-    return visit.render("targets/failed.html", page=page)
+    replayable = targets.replay(visit.caller, **_filters(visit))["count"] if visit.caller.may("editor") else 0
+    return visit.render("targets/failed.html", page=page, replayable=replayable)
 
 
 @routes.page(f"{WORKSPACE}/failed/replay", "editor")
@@ -71,13 +72,15 @@ def replay(visit: Visit) -> Response:
 
 @routes.form(f"{TARGET}/retry", "editor")
 def retry(visit: Visit, id: int) -> Response:
-    return visit.back(f"Trying {targets.retry(visit.caller, id)['channel']} again.")
+    return visit.back(f"The post on {targets.retry(visit.caller, id)['channel']} will be tried again.")
 
 
 @routes.form(f"{TARGET}/confirm")
 def confirm(visit: Visit, id: int) -> Response:
     url = parse(_Confirmation, {"url": visit.text("url").strip() or None}).url
-    return visit.back(f"Marked as live on {targets.confirm(visit.caller, id, url)['channel']}.")
+    target = targets.confirm(visit.caller, id, url)
+    rest = "" if target["state"] == "published" else " The rest of the thread follows."
+    return visit.back(f"Marked as live on {target['channel']}.{rest}")
 
 
 @routes.form(f"{TARGET}/cancel")

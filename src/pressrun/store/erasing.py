@@ -1,0 +1,16 @@
+"""Deleting a slot's rows for good."""
+
+from sqlalchemy import delete
+
+from pressrun.store import bulk
+from pressrun.store.change import Change
+from pressrun.store.records import Slot
+from pressrun.store.schema.publishing import deleted_slots, deleted_targets, slots
+
+
+def erase(change: Change, slot: Slot, title: str) -> None:
+    """Its title and its targets' channels are kept, because its log stays."""
+    channels = [(target.id, target.channel_id) for target in change.family(slot.id)]
+    bulk.insert(change.connection, deleted_slots, ("id", "title"), [(slot.id, title)])
+    bulk.insert(change.connection, deleted_targets, ("id", "channel_id"), channels)
+    change.connection.execute(delete(slots).where(slots.c.id == slot.id))
