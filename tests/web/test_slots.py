@@ -121,7 +121,7 @@ def test_a_writer_posts_by_hand_and_an_editor_may_skip(world, people, owner):
     assert world.target(done)["composer_url"] in page.attributes("href")
     assert page.attributes("data-copy") == ["Q&A: C# + 100%", "Hello"]
     assert "Skip it" not in writer.press(page, "Yes, it is live")
-    assert "Nothing left for you" in owner.press(owner.open("/w/1/manual"), "Skip it")
+    assert "Nothing to post now" in owner.press(owner.open("/w/1/manual"), "Skip it")
     assert [world.target(slot)["state"] for slot in (done, skipped)] == ["published", "cancelled"]
 
 
