@@ -132,6 +132,16 @@ def test_reconnecting_as_another_account_is_refused(world):
     assert channels.test(world.owner, "ours")["account"] == "@someone"
 
 
+def test_reconnecting_keeps_an_option_that_a_colleague_changed_meanwhile(world):
+    world.connect("mastodon", "me")
+    # The form sends every option, whether or not it was touched.
+    options = channels.get(world.owner, "me")["options"]
+    answer = consent(start(world, reconnect="me", options=options))
+    channels.edit(world.owner, "me", ChannelIn(options={"visibility": "private"}))
+    assert signin.finish(world.app, *answer)["error"] is None
+    assert channels.get(world.owner, "me")["options"] == options | {"visibility": "private"}
+
+
 def test_the_instances_secret_goes_to_no_address_an_admin_chose(world):
     admin, elsewhere = world.caller("admin"), world.sandbox["linkedin"]
     set_app(world, "x", instance=True)

@@ -130,6 +130,8 @@ def _plan(caller: Caller, body: SignInIn) -> _Attempt:
             channel = directory[body.reconnect]
             attempt.platform, attempt.channel_id = channel.platform, channel.id
             attempt.options = channel.options | options
+            # Only what was changed here is saved at the end, since a colleague may change the rest meanwhile.
+            attempt.fields["options"] = dict(options.items() - channel.options.items())
             if not url:
                 attempt.url, attempt.trusted = channel.url, channel.trusted
         elif not body.platform:
@@ -260,11 +262,12 @@ def choose(caller: Caller, id: int, choice: int, name: str | None = None) -> Cha
 
 
 def _connect(caller: Caller, attempt: _Attempt, chosen: Json, name: str | None) -> ChannelView:
+    options = attempt.fields.get("options") if attempt.channel_id else attempt.options
     fields: Json = attempt.fields | {
         "platform": attempt.platform,
         # Given even when reconnecting: the channel may have been pointed elsewhere since the start.
         "url": attempt.url or None,
-        "options": attempt.options | chosen["options"],
+        "options": (options or {}) | chosen["options"],
         "credentials": chosen["credentials"],
         "mode": "auto",
     }
