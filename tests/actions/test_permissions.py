@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from pressrun.actions import imports, slots, targets
+from pressrun.actions.people import keys
 from pressrun.core.errors import Forbidden, IllegalMove, Problem
 from pressrun.core.inputs import SlotIn, parse
 
@@ -51,6 +52,14 @@ def test_a_writer_works_on_a_colleagues_draft_but_does_not_discard_it(world, wri
     for action in (slots.cancel, slots.delete):
         with pytest.raises(Forbidden, match="someone else's"):
             action(writer, slot["id"])
+
+
+def test_keys_that_were_given_one_name_are_not_one_author(world, writer):
+    made = [keys.create(world.owner, keys.KeyIn(role="writer")) for _ in range(3)]
+    first, second, _ = (keys.authenticate(world.app, each["key"]) for each in made)
+    with pytest.raises(Forbidden, match="someone else's"):
+        slots.delete(second, world.post("mastodon", caller=first)["id"])
+    assert [each["name"] for each in made] == ["API", "API 2", "API 3"]
 
 
 def test_a_writer_marks_a_manual_post_done_but_does_not_skip_it(world, writer):

@@ -1,10 +1,11 @@
 """API keys. Each acts in one workspace with one role, except the owner's, which acts in any."""
 
 from dataclasses import replace
+from itertools import chain, count
 from typing import Any
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, Row, delete, insert, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, delete, insert, or_, select
 from typing_extensions import TypedDict
 
 from pressrun.actions import paging
@@ -57,6 +58,14 @@ def _managed_by(caller: Caller) -> ColumnElement[bool]:
     return or_(own, api_keys.c.workspace_id.is_(None)) if caller.owner else own
 
 
+def _free_name(connection: Connection, caller: Caller, wanted: str) -> str:
+    """A key's name says whose work a slot is, so no two keys that act in one workspace share a name."""
+    acting_here = or_(api_keys.c.workspace_id == caller.workspace_id, api_keys.c.workspace_id.is_(None))
+    taken = set(connection.scalars(select(api_keys.c.name).where(acting_here)))
+    names = chain([wanted], (f"{wanted} {number}" for number in count(2)))
+    return next(name for name in names if name not in taken)
+
+
 def create(caller: Caller, body: KeyIn) -> NewKey:
     caller.require("admin")
     if body.owner:
@@ -67,7 +76,7 @@ def create(caller: Caller, body: KeyIn) -> NewKey:
     with caller.change() as change:
         adding = insert(api_keys).values(
             workspace_id=None if body.owner else caller.workspace_id,
-            name=body.name,
+            name=_free_name(change.connection, caller, body.name),
             role=body.role,
             digest=bearer.digest(key),
             prefix=key[:9],
@@ -77,7 +86,7 @@ def create(caller: Caller, body: KeyIn) -> NewKey:
         )
         row = change.connection.execute(adding.returning(api_keys)).one()
         if not body.owner:
-            change.journal.edited(caller.workspace_id, None, f"Made the {body.role} key {body.name}")
+            change.journal.edited(caller.workspace_id, None, f"Made the {body.role} key {row.name}")
     return {**_view(row), "key": key}
 
 
