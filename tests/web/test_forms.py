@@ -89,6 +89,23 @@ def test_a_newer_save_is_noticed_and_replaced_only_by_choice(world, owner, forms
         assert (send(address), send(address, overwrite="on")) == (409, 200), address
 
 
+def test_a_save_that_gets_the_lock_first_is_noticed(world, owner, forms, monkeypatch):
+    lock, colleagues = world.app.change, []
+
+    def lock_after_a_colleague(*given):
+        if colleagues:
+            colleagues.pop()(world.owner)
+        return lock(*given)
+
+    monkeypatch.setattr(world.app, "change", lock_after_a_colleague)
+    for address, save in NEWER_SAVES.items():
+        if "reconnect" not in address:  # which would need a token
+            colleagues.append(save)
+            data = forms[address].values
+            answer = owner.client.post(address, data=data, headers={"X-Requested-With": "fetch"})
+            assert (answer.status_code, colleagues) == (409, []), address
+
+
 def test_what_the_worker_does_is_no_newer_save(world, owner):
     world.connect("ghost", "blog")
     world.connect("mastodon", release="+2h", weekly_cap=5)

@@ -1,6 +1,7 @@
 """Who is acting, and in which workspace."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypeVar
 
@@ -27,6 +28,7 @@ class Caller:
     role: Role
     owner: bool = False  # of the instance
     user_id: int | None = None  # the person signed in, or the one who made the key
+    precondition: Callable[[], None] | None = None  # checked once each of their changes has its lock
 
     def may(self, role: Role) -> bool:
         return ROLES.index(self.role) >= ROLES.index(role)
@@ -39,8 +41,12 @@ class Caller:
         if not self.owner:
             raise Forbidden("Only the instance's owner may do this.")
 
-    def change(self) -> AbstractContextManager[Change]:
-        return self.app.change(self.name, self.workspace_id)
+    @contextmanager
+    def change(self) -> Iterator[Change]:
+        with self.app.change(self.name, self.workspace_id) as change:
+            if self.precondition:
+                self.precondition()
+            yield change
 
     def workspace(self, change: Change) -> Workspace:
         return change.get(Workspace, self.workspace_id)

@@ -175,7 +175,7 @@ def edit(caller: Caller, name: str | int, body: ChannelIn) -> ChannelView:
         _refuse_other_account(before, after)
     with caller.change() as change:
         channel = caller.find(change, Channel, before.id)
-        if (channel.settings, channel.url, channel.options) != (before.settings, before.url, before.options):
+        if _as_set(channel) != _as_set(before):
             raise Conflict("Someone else has just changed this channel. Try again.", "EDIT_CONFLICT")
         _refuse_taken(change, after)
         if (after.origin, after.account.get("id")) != (before.origin, before.account.get("id")):
@@ -289,6 +289,11 @@ def _merged(before: Channel, body: ChannelIn) -> Channel:
     if not manual and adapter.manual_only:
         raise BadInput(f"mode: {adapter.label} has no API to post through, so it has to be manual.")
     return after
+
+
+def _as_set(channel: Channel) -> tuple[object, ...]:
+    """What a person sets of a channel."""
+    return channel.name, channel.url, channel.options, channel.settings
 
 
 def _facts(account: Account) -> Json:

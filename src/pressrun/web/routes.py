@@ -6,7 +6,7 @@ Every form works in the same way:
 - A save is answered with a redirect, so a reload or Back never sends it again. `door.py` accepts no other
   answer. What may be shown only once, such as a new key, goes to the next page by `Visit.show_once`.
 - A form that edits stored values carries their version (`forms.version`), and its handler calls
-  `Visit.refuse_if_changed` with the same values.
+  `Visit.refuse_if_changed` with a function that reads the same values.
 """
 
 from collections.abc import Callable

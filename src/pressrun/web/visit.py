@@ -2,6 +2,8 @@
 
 import re
 import secrets
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
 from urllib.parse import quote, urlencode
@@ -137,13 +139,21 @@ class Visit:
         """Have the page show its form with these values, as one that was refused."""
         self.problem, self.form = problem, FormData(list(values.items()))
 
-    def refuse_if_changed(self, stored: object) -> None:
-        """Refuse the form unless it was opened on these values, or the person chose to replace them."""
-        if self.text("version") != version_of(stored) and "overwrite" not in self.form:
-            raise Conflict(
-                "Someone else has edited this since you opened it, or you have in another tab.",
-                "EDIT_CONFLICT",
-            )
+    def refuse_if_changed(self, read: Callable[[], object]) -> None:
+        """Refuse the form unless it was opened on what `read` gives, or the person chose to replace that.
+
+        This is checked now, and again when the action has its lock, since another save may get that first.
+        """
+
+        def check() -> None:
+            if "overwrite" not in self.form and self.text("version") != version_of(read()):
+                raise Conflict(
+                    "Someone else has edited this since you opened it, or you have in another tab.",
+                    "EDIT_CONFLICT",
+                )
+
+        check()
+        self._caller = replace(self.caller, precondition=check)
 
     @property
     def here(self) -> str:

@@ -86,7 +86,7 @@ def settings(visit: Visit) -> Response:
 @routes.form(f"{AUTOPILOT}/settings", "admin")
 def save(visit: Visit) -> Response:
     pilot = autopilot.settings.get(visit.caller)
-    visit.refuse_if_changed(_edited(pilot))
+    visit.refuse_if_changed(lambda: _edited(autopilot.settings.get(visit.caller)))
     fields: Json = {name: visit.text(name).strip() or None for name in _WORDS}
     fields |= {name: visit.number(name) for name in ("per_week", "min_impressions")}
     fields |= {name: name in visit.form for name in ("enabled", "review")}

@@ -46,7 +46,7 @@ def show(visit: Visit, id: int) -> Response:
 @routes.form(CHANNEL, "admin")
 def save(visit: Visit, id: int) -> Response:
     channel = channels.get(visit.caller, id)
-    visit.refuse_if_changed(edited(channel))
+    visit.refuse_if_changed(lambda: edited(channels.get(visit.caller, id)))
     fields: Json = {name: visit.text(name).strip() or None for name in _WORDS if name in visit.form}
     fields["weekly_cap"] = visit.number("weekly_cap")
     fields["options"] = typed_options(visit, channel["platform"])

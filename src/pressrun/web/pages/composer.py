@@ -78,7 +78,7 @@ def create(visit: Visit) -> Response:
 @routes.form(f"{SLOT}/edit")
 def save(visit: Visit, id: int) -> Response:
     slot = _stored(visit, id)
-    visit.refuse_if_changed(slot_form.edited(slot))
+    visit.refuse_if_changed(lambda: slot_form.edited(slot))  # the action compares this version under its lock
     return _saved(visit, slots.edit(visit.caller, id, slot_form.read(visit, slot)))
 
 

@@ -76,7 +76,7 @@ def connect_page(visit: Visit, platform: str) -> Response:
 def connect(visit: Visit, platform: str) -> Response:
     channel, adapter, way = _reconnecting(visit, platform), platforms.get(platform), visit.text("way")
     if channel:
-        visit.refuse_if_changed(edited(channel))
+        visit.refuse_if_changed(lambda: edited(channels.get(visit.caller, channel["id"])))
     fields: Json = {"platform": platform, "options": typed_options(visit, platform)}
     if "url" in visit.form:
         fields["url"] = _address(visit.text("url"))

@@ -82,7 +82,7 @@ def show(visit: Visit, id: int) -> Response:
 
 @routes.form(FEED, "admin")
 def save(visit: Visit, id: int) -> Response:
-    visit.refuse_if_changed(_edited(feeds.get(visit.caller, id)))
+    visit.refuse_if_changed(lambda: _edited(feeds.get(visit.caller, id)))
     feeds.edit(visit.caller, id, parse(FeedEdit, _rules(visit)))
     return visit.redirect(f"{visit.base}/feeds", "Saved.")
 

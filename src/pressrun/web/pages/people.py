@@ -43,7 +43,7 @@ def invite(visit: Visit) -> Response:
 def set_role(visit: Visit, id: int) -> Response:
     # A key that they made since the dialog was opened has not been named in it.
     visit.refuse_if_changed(
-        [members.get(visit.caller, id)["role"], members.grants(visit.caller, [id]).get(id)]
+        lambda: [members.get(visit.caller, id)["role"], members.grants(visit.caller, [id]).get(id)]
     )
     member = members.set_role(visit.caller, id, parse(_RoleIn, {"role": visit.text("role")}).role)
     return _after_change(visit, f"{member['email']} is now {member['role']}.")

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from pressrun.actions import finding, resuming, workspaces
-from pressrun.actions.workspaces import WorkspaceIn
+from pressrun.actions.workspaces import WorkspaceIn, WorkspaceView
 from pressrun.core.inputs import parse
 from pressrun.core.jsontypes import Json
 from pressrun.core.wallclock import zone_names
@@ -13,21 +13,24 @@ from pressrun.web.visit import Visit
 routes = Routes()
 
 
-def _edited(visit: Visit) -> Json:
-    return {name: value for name, value in visit.workspace.items() if name != "paused"}
+def _edited(workspace: WorkspaceView) -> Json:
+    return {name: value for name, value in workspace.items() if name != "paused"}
 
 
 @routes.page(f"{WORKSPACE}/settings", "editor")
 def general(visit: Visit) -> Response:
     channels = finding.channel_choices(visit.caller, including=visit.workspace["default_channels"])
     return visit.render(
-        "settings/general.html", zones=zone_names().values(), channels=channels, edited=_edited(visit)
+        "settings/general.html",
+        zones=zone_names().values(),
+        channels=channels,
+        edited=_edited(visit.workspace),
     )
 
 
 @routes.form(f"{WORKSPACE}/settings", "admin")
 def save(visit: Visit) -> Response:
-    visit.refuse_if_changed(_edited(visit))
+    visit.refuse_if_changed(lambda: _edited(workspaces.get(visit.caller)))
     fields = {
         "name": visit.text("name"),
         "timezone": visit.text("timezone").strip() or None,
