@@ -26,7 +26,8 @@ def _check_block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 
 
 def _check_inline(state: StateInline, silent: bool) -> bool:
-    limits.check_pieces(state.env.get("pieces", 0) + len(state.tokens), state.env.get("line", 1))
+    state.env["pieces"] += silent  # looking ahead makes nothing, but takes as long
+    limits.check_pieces(state.env["pieces"] + len(state.tokens), state.env.get("line", 1))
     if silent and state.level > _DEEPEST_BRACKETS:
         state.pos = state.posMax
         return True

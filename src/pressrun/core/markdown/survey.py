@@ -108,6 +108,8 @@ class Survey:
     def _kept(self, tag: Tag) -> None:
         self.pieces += self._nesting.take(tag)
         kind = tag.get("class").removeprefix("language-")
+        if tag.name != "code" and kind not in ("math", "callout"):
+            tag.attributes.pop("class", None)
         if tag.name == "img" and not tag.closing:
             self._image(tag)
         elif tag.name == "a":
