@@ -44,7 +44,7 @@ def test_prose_that_resembles_syntax_stays_prose(written, shown):
             "<p><strong>Why <em>cold</em>?</strong></p>\n<p>Less acid.</p>",
         ),
         (":::tip[Weigh it]\nUse a scale.\n:::", '"callout">\n<p><strong>Weigh it</strong></p>'),
-        ('!!! warning "Hot"\n    Take care.', "<p><strong>Hot</strong></p>\n<p>Take care.</p>"),
+        ('!!! warning "Hot"\n    Take care.', "<p><strong>Warning: Hot</strong></p>\n<p>Take care.</p>"),
         ("Bloom\n: The first pour", "<dt>Bloom</dt>\n<dd>The first pour</dd>"),
         ("(See https://a.test/b_(c)_d).", '<a href="https://a.test/b_(c)_d">https://a.test/b_(c)_d</a>).'),
         ("见https://a.test/b。然后**“粗体”**字", "/b</a>。然后<strong>“粗体”</strong>字"),

@@ -74,6 +74,7 @@ def html(document):
         ("Zola", "`{{/* youtube(id=1) */}}`", "<code>{{ youtube(id=1) }}</code>"),
         ("Pelican", "Code:\n\n    :::python\n    a = 1", "<pre><code>a = 1"),
         ("Astro", "Use {{ braces }}.", "Use {{ braces }}."),
+        ("Obsidian", "See [my notes](Gone%20note.md#part).", "<p>See my notes.</p>"),
         ("Obsidian", "One\ntwo", "One<br>\ntwo"),
         ("Obsidian", "A^[An [aside](https://a.test)].", '<li id="fn1"><p>An <a href="https://a.test">aside'),
         ("Obsidian", "[[#Cold water]]\n\n## Cold water", '<h2 id="Cold-water">'),
@@ -119,6 +120,7 @@ def test_an_image_is_found_where_its_generator_keeps_it(read, tmp_path, site, bo
         ("Jekyll", "[a]({{ site.baseurl }}{% link notes/other.md %})", "notes/other.md"),
         ("Zola", "[a](@/notes/other.md)", "content/notes/other.md"),
         ("Pelican", "[a]({filename}other.md)", "posts/other.md"),
+        ("Obsidian", "[a](deep/other.md)", "deep/other.md"),
         ("Obsidian", "[[Other|a]]", "deep/other.md"),
         ("GitHub", "[a][ref]\n\n[ref]: ./other.md", "posts/other.md"),
     ],
@@ -176,6 +178,13 @@ def test_jekylls_drafts_folder_holds_drafts(read):
 @pytest.mark.parametrize("written", ["Jul 08 2030", "8 July 2030", "July 8, 2030"])
 def test_a_date_may_name_its_month(read, written):
     assert read("Astro", front=f"title: Brew\npubDate: '{written}'").date == "2030-07-08 00:00"
+
+
+def test_of_images_with_one_name_the_nearest_is_meant_and_a_tie_is_refused(read, tmp_path):
+    [image] = read("Obsidian", "![[a.png]]", files=["other/a.png", "posts/files/a.png"]).images.values()
+    assert image.path == tmp_path / "Obsidian/posts/files/a.png"
+    with pytest.raises(BadInput, match="Line 4: several images are called b"):
+        read("Obsidian", "![[b.png]]", files=["one/b.png", "two/b.png"])
 
 
 def test_a_vault_within_a_site_has_the_ways_of_both(read):

@@ -162,6 +162,8 @@ class Site:
             raise BadInput(
                 f"the image {written} is outside the article's folder and site. Copy it beside the article."
             )
+        if by_name and len(self._by_name.get(unquote(written).casefold(), ())) > 1:
+            raise BadInput(f"several images are called {written}. Give its folder too.")
         raise BadInput(f"the image {written} does not exist.")
 
     def linked_article(self, written: str, *, by_name: bool = False) -> Path | None:
@@ -198,8 +200,13 @@ class Site:
         name = unquote(written).casefold().lstrip("/")
         alike = self._by_name.get(name.rpartition("/")[2], [])
         matching = [path for path in alike if path.as_posix().casefold().endswith(f"/{name}")]
-        own = [path for path in matching if self.article.stem.endswith(path.parent.name)]
-        return next((paths for paths in (matching, own) if len(paths) == 1), [])
+
+        def nearness(path: Path) -> tuple[bool, int]:
+            return self.article.stem.endswith(path.parent.name), len(os.path.commonpath([path, self.article]))
+
+        best = max(map(nearness, matching), default=None)
+        nearest = [path for path in matching if nearness(path) == best]
+        return nearest if len(nearest) == 1 else []
 
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:

@@ -255,6 +255,8 @@ class _Files:
 def _rewrite(body: Body, site: Site, front: FrontMatter, files: _Files) -> None:
     """Makes the body one that needs nothing of its site."""
     template_tags.replace(body, site, front, files.article)
+    if site.has("title_in_name"):
+        wikilinks.from_markdown_links(body)
     if site.has("wikilinks"):
         wikilinks.replace(body, files.note)
     dialects.replace(body, site)

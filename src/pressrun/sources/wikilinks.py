@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from html import escape
 from itertools import count
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from pressrun.core.errors import BadInput
 from pressrun.core.markdown.survey import cited
@@ -15,6 +15,10 @@ _COMMENT = re.compile(r"(?<![0-9])%%(?:(?:(?!%%).)*+(?P<end>%%))?", re.DOTALL)
 _LINK = re.compile(
     r"(?<!\\)(?P<embed>!?)\[\[(?!_?TOC_?\]\]|toc\]\])(?P<target>[^\[\]|\n]{1,300}?)"
     r"(?:\\?\|(?P<label>[^\[\]\n]{0,500}))?\]\](?![(\[])"
+)
+_MARKDOWN_LINK = re.compile(
+    r"(?<![!\\\[])\[(?P<label>[^\[\]\n]{1,500})\]"
+    r"\((?P<target>[^\s():|\[\]]{1,200}?\.md(?:#[^\s()|\[\]]{0,90})?)\)(?![(\[])"
 )
 _SIZE = re.compile(r"(?:^|\|)([0-9]{1,4})(?:x[0-9]{1,4})?$")
 _SIZED_IMAGE = re.compile(r"!\[(?P<alt>[^\[\]\n]{0,500}?)\\?\|[0-9]{1,4}(?:x[0-9]{1,4})?\](?=\()")
@@ -32,6 +36,11 @@ def remove_comments(body: Body) -> None:
         return ""
 
     body.replace(_COMMENT, remove)
+
+
+def from_markdown_links(body: Body) -> None:
+    """A setting has Obsidian write `[label](Note.md)` for the same link."""
+    body.replace(_MARKDOWN_LINK, lambda found: f"[[{unquote(found['target'])}|{found['label']}]]")
 
 
 def replace(body: Body, address_of: Callable[[str], str | None]) -> None:

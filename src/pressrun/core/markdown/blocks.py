@@ -108,12 +108,19 @@ def _alerts(state: StateCore) -> None:
         result.append(token)
         if found:
             token.attrSet("class", "callout")
-            title = ATTRIBUTES.sub("", found["title"]).strip()
-            title = title[1:-1] if title[:1] + title[-1:] in ("[]", '""') else title
             text = Token("inline", "", 0, map=state.tokens[index].map, children=[])
-            text.content = f"**{title.strip() or found['kind'].capitalize()}**"
+            text.content = f"**{_title(found['kind'].capitalize(), found['title'])}**"
             result += [_tag("paragraph", "p", 1), text, _tag("paragraph", "p", -1)]
     state.tokens = result
+
+
+def _title(kind: str, written: str) -> str:
+    """A warning keeps its word before a title of its own, since no colour says what it is."""
+    title = ATTRIBUTES.sub("", written).strip()
+    title = title[1:-1].strip() if title[:1] + title[-1:] in ("[]", '""') else title
+    if title and kind in ("Warning", "Caution", "Danger") and not title.lower().startswith(kind.lower()):
+        return f"{kind}: {title}"
+    return title or kind
 
 
 def _tasks(state: StateCore) -> None:

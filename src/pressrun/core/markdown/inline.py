@@ -88,7 +88,7 @@ def _address(state: StateInline, silent: bool) -> bool:
     if silent or state.linkLevel or state.src[state.pos] != ":":
         return False
     # One that follows `]: ` or `](` is a link that went wrong. It stays text, to be found as such.
-    scheme = re.search(r"(?<![0-9A-Za-z/=])(?<!\]: )(?<!\]\()https?\Z", state.pending[-8:])
+    scheme = re.search(r"(?<![0-9A-Za-z/=])(?<!\]: )(?<!\]\()(?<!\]\(\()https?\Z", state.pending[-9:])
     rest = scheme and _ADDRESS.match(state.src, state.pos, state.posMax)
     if not (scheme and rest):
         return False
