@@ -138,10 +138,10 @@ class Person:
 def test_the_plan_is_always_the_one_made_afresh_and_is_kept_to(world, seed):
     person = Person(world, seed)
     steps = {
-        person.create: 8,
+        person.create: 6,
         person.edit: 1,
         person.act_on_slot: 4,
-        person.skip: 1,
+        person.skip: 3,
         person.reschedule: 2,
         person.change_rules: 1,
         person.change_zone: 0.5,
@@ -150,7 +150,7 @@ def test_the_plan_is_always_the_one_made_afresh_and_is_kept_to(world, seed):
         person.rate_limit: 0.5,
         person.wait_for_the_next_post: 5,
     }
-    for step in person.random.choices(list(steps), list(steps.values()), k=50):
+    for step in [person.create] * 10 + person.random.choices(list(steps), list(steps.values()), k=35):
         with suppress(Problem):
             step()
         drafts = step not in (person.pause, person.downtime, person.wait_for_the_next_post)

@@ -16,6 +16,7 @@ from pressrun.core.inputs import ChannelIn, parse
 from pressrun.core.time import SECOND, Clock
 from tests.media.samples import encoded, noise, photo, upload
 from tests.servers.proxy import Proxy
+from tests.sources.sites import Site
 
 # The calls that make a post public, and those that make a blog's draft.
 PUBLISHING = {
@@ -170,7 +171,8 @@ def test_a_blog_whose_reply_is_lost_ends_with_one_article(world, connect, word, 
 def test_a_network_whose_replies_are_lost_ends_with_each_part_once(world, connect, word, name):
     server = connect(name)
     server.swallow(*PUBLISHING[name]), server.swallow(*PUBLISHING[name])
-    slot = world.post(name, text=f"Café {word} https://example.com/a #tips", replies=[f"More on {word}"])
+    link = f"{Site(world.sandbox).url}/a"
+    slot = world.post(name, text=f"Café {word} {link} #tips", replies=[f"More on {word}"])
     world.work()
     assert (len(server.proxy.swallowed), len(server.holding(word))) == (2, 2)
     assert world.target(slot)["state"] == "published"
