@@ -7,8 +7,9 @@ COPY src src
 RUN UV_PROJECT_ENVIRONMENT=/opt/pressrun uv sync --frozen --no-dev --no-editable --compile-bytecode --all-extras
 
 FROM python:3.13-slim
-# Text in an SVG drawing needs a font.
-RUN apt-get update && apt-get install -y --no-install-recommends fonts-dejavu-core && rm -r /var/lib/apt/lists
+# For text in SVG drawings. Liberation has the widths of Times and Courier, and DejaVu has more symbols.
+RUN apt-get update && apt-get install -y --no-install-recommends fonts-liberation fonts-dejavu-core \
+    && rm -r /var/lib/apt/lists
 RUN useradd --uid 10001 --no-create-home pressrun && install -d -o pressrun -g pressrun -m 700 /data
 COPY --from=build /opt/pressrun /opt/pressrun
 ENV PATH=/opt/pressrun/bin:$PATH PRESSRUN_DATA_DIR=/data

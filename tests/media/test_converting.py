@@ -1,16 +1,21 @@
 """What phones and drawing programs make, taken as the files that networks want."""
 
 import math
+import random
+import re
 import struct
 from array import array
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 
 import av
 import pillow_heif
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from pressrun.actions import media, workspaces
@@ -72,12 +77,19 @@ def test_a_phones_file_is_posted_as_a_type_that_the_network_takes(world, name, t
     assert [[file["type"] for file in post.media] for post in network.posts] == [[type]]
 
 
-def test_a_heic_photo_is_upright_and_without_its_place(world):
-    with Image.open(BytesIO(photo(orientation=6))) as source:
-        heic = BytesIO()
-        pillow_heif.from_bytes("RGB", source.size, source.tobytes()).save(heic, exif=source.info["exif"])
-    assert b"PRIVATE" in heic.getvalue()
-    view, path = stored(world, heic.getvalue())
+def heic(size=(400, 300), orientation=1):
+    file = BytesIO()
+    with Image.open(BytesIO(photo(size, orientation=orientation))) as source:
+        pillow_heif.from_bytes("RGB", size, source.tobytes()).save(file, exif=source.info["exif"])
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("only_in_exif", [False, True])
+def test_a_heic_photo_is_upright_and_without_its_place(world, only_in_exif):
+    upright, sideways = (struct.pack(">HHIH", ExifTags.Base.Orientation, 3, 1, turn) for turn in (1, 6))
+    original = heic().replace(upright, sideways) if only_in_exif else heic(orientation=6)
+    assert b"PRIVATE" in original
+    view, path = stored(world, original)
     assert (view["type"], view["width"], view["height"]) == ("image/jpeg", 300, 400)
     with Image.open(path) as image:
         assert [strongest(image.getpixel((150, y))) for y in (50, 350)] == ["red", "blue"]
@@ -105,8 +117,9 @@ def test_a_photo_of_108_million_pixels_is_taken_upright(world):
         ({"format": "mp4", "size": (3840, 160)}, (1920, 80), 30),
         ({"rate": 240}, (320, 240), 60),
         ({"start": -10}, (320, 240), 30),
+        ({"rate": 12}, (320, 240), 24),
     ],
-    ids=["mov", "upright", "hevc", "hevc in mp4", "hlg", "pq", "index last", "4k", "slow motion", "trimmed"],
+    ids=["mov", "upright", "hevc", "hevc mp4", "hlg", "pq", "index last", "4k", "240", "trimmed", "12"],
 )
 def test_a_phones_video_becomes_the_mp4_that_every_network_takes(world, made, size, rate):
     original, told = recording(**made), []
@@ -138,6 +151,20 @@ def test_a_mov_that_is_h264_already_keeps_its_very_frames(world):
     assert frames(stored(world, original)[1]) == frames(BytesIO(original))
 
 
+@pytest.mark.parametrize(("rate", "edit_list"), [(12, "0"), (30, "1")])
+def test_an_mp4_for_the_web_is_converted_if_instagram_would_refuse_it(world, tmp_path, rate, edit_list):
+    options = {"movflags": "+faststart", "use_editlist": edit_list}
+    original = BytesIO(recording("mp4", rate=rate))
+    with av.open(original) as source, av.open(tmp_path / "web.mp4", "w", options=options) as output:
+        picture = output.add_stream_from_template(source.streams.video[0])
+        for packet in (packet for packet in source.demux(video=0) if packet.size):
+            packet.stream = picture
+            output.mux(packet)
+    path = stored(world, (tmp_path / "web.mp4").read_bytes())[1]
+    with av.open(path) as after:
+        assert (after.streams.video[0].frames, b"elst" in path.read_bytes()) == (max(rate, 24), False)
+
+
 def test_the_same_video_gives_the_same_upload_again(world):
     original = recording(codec="libx265")
     assert upload(world, original) == upload(world, original)
@@ -167,6 +194,56 @@ def test_a_file_that_was_cut_short_is_refused(world, name):
         upload(world, data[: len(data) * 3 // 4])
 
 
+SHAPES = [
+    '<rect width="{}" height="{}"/>',
+    '<circle r="{}" stroke="red" stroke-width="{}"/>',
+    '<text font-size="{}" y="{}">Hi</text>',
+    '<g id="a" transform="scale({} {})"><use href="#a"/></g>',
+]
+lengths = st.sampled_from(["9", "0", "-1", "0.01", "100%", "3cm", "1e9", "99999", "auto", ""])
+shapes = st.builds(str.format, st.sampled_from(SHAPES), lengths, lengths)
+drawings = st.builds(
+    lambda width, height, content: SVG.format(f'width="{width}" height="{height}"', content).encode(),
+    *(lengths, lengths, st.lists(shapes, max_size=3).map("".join)),
+)
+
+
+@st.composite
+def spoiled(draw, make):
+    """The file with a few of its bytes changed, and sometimes cut short."""
+    data, chance = bytearray(make()), random.Random(draw(st.integers()))
+    for _ in range(draw(st.integers(1, 3))):
+        data[chance.randrange(len(data))] = chance.randrange(256)
+    return bytes(data[: chance.choice([None, None, chance.randrange(len(data))])])
+
+
+@pytest.mark.parametrize(
+    "originals",
+    [
+        spoiled(cache(lambda: recording(size=(64, 48)))),
+        spoiled(cache(lambda: recording("mp4", "libx265", size=(64, 48)))),
+        spoiled(cache(lambda: heic((64, 48)))),
+        drawings,
+    ],
+    ids=["mov", "hevc", "heic", "svg"],
+)
+def test_any_file_becomes_one_that_can_be_shown_or_is_refused(world, originals):
+    # Each example starts a process, so there are few.
+    @settings(max_examples=12)
+    @given(originals)
+    def check(original):
+        try:
+            view, path = stored(world, original)
+        except BadInput as refusal:
+            assert re.match(r"IMG_0001: The (file|video|photo|image|drawing)\b", refusal.message)
+            return
+        assert not any(secret in path.read_bytes() for secret in (b"PRIVATE", PLACE.encode()))
+        with av.open(path) as result:
+            assert view["width"] and next(result.decode(video=0)).width
+
+    check()
+
+
 def test_without_the_extra_the_refusal_says_how_to_get_it(world, monkeypatch):
     monkeypatch.setattr(files, "find_spec", lambda name: None)
     for data in ((DATA / "IMG_0001.HEIC").read_bytes(), recording(), recording("mp4", "libx265")):
@@ -187,12 +264,33 @@ def test_a_drawing_becomes_a_png_with_its_text_and_no_script(world, attributes, 
         assert (255, 0, 0, 255) in [colour for _, colour in image.getcolors(100_000)]
 
 
+def test_an_illustrators_drawing_is_taken_although_it_holds_data_for_the_editor(world):
+    private = '<foreignObject requiredExtensions="editor"><data href="#pgf"/></foreignObject>'
+    drawing = f'<switch>{private}<rect width="9" height="9" fill="red"/></switch>'
+    with Image.open(stored(world, SVG.format('width="9" height="9"', drawing).encode())[1]) as image:
+        assert image.getpixel((4, 4)) == (255, 0, 0)
+
+
+def test_text_is_drawn_on_a_server_that_has_only_the_dejavu_fonts(world, monkeypatch, tmp_path):
+    if not (font := next(Path("/usr/share/fonts").rglob("DejaVuSerif.ttf"), None)):
+        pytest.skip("The DejaVu fonts are not installed.")
+    (settings := tmp_path / "fonts.conf").write_text(f"<fontconfig><dir>{font.parent}</dir></fontconfig>")
+    monkeypatch.setenv("FONTCONFIG_FILE", str(settings))
+    drawing = SVG.format('width="40" height="20"', '<text y="16" font-family="Helvetica">Hi</text>')
+    with Image.open(stored(world, drawing.encode())[1]) as image:
+        assert image.getbbox()
+
+
 @pytest.mark.parametrize(
     ("content", "why"),
     [
         ('<image xlink:href="cup.png" width="9" height="9"/>', "uses another file"),
         ('<filter id="f"><feImage href="cup.png"/></filter>', "uses another file"),
         ("<foreignObject><p>Words</p></foreignObject>", "holds HTML"),
+        # As draw.io writes a label, whose stand-in is cut short.
+        ("<switch><foreignObject><p>Lamp on?</p></foreignObject><text>Lamp...</text></switch>", "holds HTML"),
+        ('<rect width="9" height="9" style="fill: light-dark(red, blue)"/>', "colour light-dark"),
+        ('<path d="M0 5H9" stroke="var(--line, red)"/>', "colour var"),
         ('<text y="9">\U0010fffd</text>', "no font"),
         ("<g>", "not well-formed SVG: mismatched tag: line 1"),
     ],

@@ -40,6 +40,11 @@ def fit(saved):
     return fitted
 
 
+def test_a_gif_that_fits_loses_the_place_that_an_editor_wrote_into_it(fit):
+    xmp = b"!\xff\x0bXMP DataXMP<exif:GPSLatitude>PRIVATE</exif:GPSLatitude>\1" + bytes(range(255, -1, -1))
+    assert fit(animation()[:-1] + xmp + b"\0;").n_frames == 3
+
+
 def colour(image, x, y):
     return tuple(round(value / 255) for value in image.convert("RGBA").getpixel((x, y)))
 

@@ -246,7 +246,9 @@ def test_a_private_address_is_not_fetched(world):
 def test_a_video_loses_its_place_and_nothing_else(world):
     place, xmp = b"+52.5200+013.4050/", bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
     notes = [(b"udta", box(b"\xa9xyz", place)), (b"meta", place * 5000), (b"uuid", xmp + place)]
-    other = box(b"uuid", b"a spherical view")
+    # What dashboard cameras and phones add, and an old index that an editor left behind as padding.
+    notes += [(kind, place) for kind in (b"uuid", b"gps ", b"sefd", b"free")]
+    other = box(b"uuid", bytes.fromhex("ffcc8263f8554a938814587a02521fdd"), b"a spherical view")
     id = upload(world, film(notes=b"".join(box(*note) for note in notes) + other))
     padding = b"".join(box(b"free", bytes(len(content))) for _, content in notes)
     assert media.show(world.owner, id).path.read_bytes() == film(notes=padding + other)

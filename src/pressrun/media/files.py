@@ -33,7 +33,7 @@ _KINDS = (
     (rb"RIFF....WEBP", "image/webp"),
     (rb"....ftyp(?:....){0,6}?avi[fs]", "image/avif"),
     (rb"....ftyp(?:hei|hev|mif1|msf1)", _HEIC),
-    (rb"....ftypqt|....(?:moov|wide|mdat)", _MOV),
+    (rb"....ftypqt|....(?:moov|wide|mdat)|\0...(?:free|skip)", _MOV),
     (rb"....ftyp", "video/mp4"),
     (rb"\x1a\x45\xdf\xa3", "a WebM or Matroska video"),
     (rb"II\*\0|MM\0\*", "a TIFF image"),
@@ -83,7 +83,7 @@ def converter_for(path: Path) -> Converter | None:
             fitness = mp4.fitness(file, size)
             if fitness.problem:
                 _need("av", f"This video {fitness.problem}, and converting it")
-            return "video" if fitness.problem or (not fitness.ideal and find_spec("av")) else None
+            return "video" if fitness.problem or (fitness.improvable and find_spec("av")) else None
     if type == _MOV:
         _need("av", "Converting a MOV video")
         return "video"

@@ -79,8 +79,10 @@ def measure(path: Path) -> tuple[str, int, int]:
 def fit(path: Path, rules: ImageRules) -> bytes:
     """An animation stays one where the rules take GIF. Elsewhere its first frame stands in."""
     with _opened(path) as source:
-        if _type(source) == _GIF and _GIF in rules.types and _fits(source, path, rules):
-            return path.read_bytes()  # a GIF has no EXIF
+        as_it_is = _type(source) == _GIF and _GIF in rules.types and _fits(source, path, rules)
+        # A GIF has no EXIF, but an editor may have copied the place into its XMP.
+        if as_it_is and b"GPSLatitude" not in (data := path.read_bytes()):
+            return data
         if _frames(source) > 1 and _GIF in rules.types:
             return _animation(source, rules)
         return _still(source, rules)

@@ -7,13 +7,19 @@ from typing import IO, NamedTuple
 from pressrun.core.errors import BadInput
 
 MOST_BOXES = 200_000  # a fragmented recording has two for every few frames
+LONGEST_CONVERTED = 3600  # seconds
 # The most that every network takes.
 LONGEST_SIDE = 1920
-MOST_FRAMES_A_SECOND = 60
 MOST_BITS_A_SECOND = 25_000_000
 
 _HIGH_PROFILE = 100  # H.264's profiles above this one have more than 8 bits, or more colour than 4:2:0
-_XMP = 0xBE7ACFCB97A942E8, 0x9C71999491E3AFAC  # the id of the `uuid` box that editors write
+# The boxes that a player needs. Each maker has boxes of its own for the place, so all others are blanked.
+_CONTAINERS = (b"moov", b"trak", b"mdia")
+_NEEDED = {
+    *(b"ftyp", b"mdat", b"moof", b"mfra", b"sidx", b"ssix", b"styp", b"mvhd", b"mvex", b"iods"),
+    *(b"tkhd", b"edts", b"tref", b"trgr", b"tapt", b"mdhd", b"hdlr", b"elng", b"minf"),
+}
+_SPHERICAL = 0xFFCC8263F8554A93, 0x8814587A02521FDD  # the id of the `uuid` box that marks a 360° video
 _ZEROS = bytes(65536)
 
 
@@ -26,7 +32,12 @@ class _Box(NamedTuple):
 
 class Fitness(NamedTuple):
     problem: str | None  # why it cannot go out as it is, such as "is not H.264"
-    ideal: bool  # every network takes it; else only most do
+    improvable: bool = True  # some networks would refuse it as it is, and take it once converted
+
+
+def has_usual_rate(frames_a_second: float) -> bool:
+    """Whether every network takes it. 0 stands for a rate that is not stated."""
+    return not frames_a_second or 23 <= frames_a_second <= 60.5
 
 
 class _Reader:
@@ -118,42 +129,44 @@ def probe(file: IO[bytes], size: int) -> tuple[int, int, float]:
 def fitness(file: IO[bytes], size: int) -> Fitness:
     width, height, seconds = probe(file, size)
     reader, whole, frames = _Reader(file), _Box(b"", 0, size), 0
-    for track in reader.find(whole, b"moov", b"trak"):
+    tracks = reader.find(whole, b"moov", b"trak")
+    for track in tracks:
         if reader.handler(track) not in (b"vide", b"soun"):
-            return Fitness("has a track of data, which may say where it was taken", False)
+            return Fitness("has a track of data, which may say where it was taken")
         tables = reader.one(track, b"mdia", b"minf", b"stbl")
         listed = reader.one(tables, b"stsd")
         for codec in reader.inside(listed._replace(start=listed.start + 8)):
             if codec.kind in (b"avc1", b"avc3"):
                 settings = reader.one(codec._replace(start=codec.start + 78), b"avcC")
                 if reader.unpack("xB", settings)[0] > _HIGH_PROFILE:
-                    return Fitness("is not 8-bit H.264", False)
+                    return Fitness("is not 8-bit H.264")
                 frames = sum(reader.unpack(">8xI", sizes)[0] for sizes in reader.find(tables, b"stsz"))
             elif codec.kind != b"mp4a":
-                return Fitness("is not H.264 with AAC sound", False)
+                return Fitness("is not H.264 with AAC sound")
     order = [box.kind for box in reader.inside(whole)]
-    return Fitness(
-        None,
+    taken_everywhere = (
         order.index(b"moov") < order.index(b"mdat")
+        and not any(reader.find(track, b"edts") for track in tracks)  # Instagram refuses edit lists
         and max(width, height) <= LONGEST_SIDE
-        and frames <= (MOST_FRAMES_A_SECOND + 0.5) * seconds
-        and 8 * size <= MOST_BITS_A_SECOND * seconds,
+        and has_usual_rate(frames / max(seconds, 0.001))
+        and 8 * size <= MOST_BITS_A_SECOND * seconds
     )
+    return Fitness(None, improvable=not taken_everywhere and seconds <= LONGEST_CONVERTED)
 
 
 def blank_metadata(file: IO[bytes], size: int) -> None:
     """Phones note the place and the device. Those boxes become padding, so that no offset changes."""
-    reader, whole = _Reader(file), _Box(b"", 0, size)
-    top = list(reader.inside(whole))
-    of_movie = [box for movie in top if movie.kind == b"moov" for box in reader.inside(movie)]
-    of_tracks = [box for track in of_movie if track.kind == b"trak" for box in reader.inside(track)]
-    for box in (*top, *of_movie, *of_tracks):
-        if box.kind in (b"udta", b"meta") or (box.kind == b"uuid" and reader.unpack(">QQ", box) == _XMP):
-            file.seek(box.first + 4)
-            file.write(b"free")
-            file.seek(box.start)
-            for at in range(box.start, box.end, len(_ZEROS)):
-                file.write(_ZEROS[: box.end - at])
+    reader, containers = _Reader(file), [_Box(b"", 0, size)]
+    while containers:
+        for box in reader.inside(containers.pop()):
+            if box.kind in _CONTAINERS:
+                containers.append(box)
+            elif box.kind not in _NEEDED and (box.kind != b"uuid" or reader.unpack(">QQ", box) != _SPHERICAL):
+                file.seek(box.first + 4)
+                file.write(b"free")
+                file.seek(box.start)
+                for at in range(box.start, box.end, len(_ZEROS)):
+                    file.write(_ZEROS[: box.end - at])
 
 
 def _fragments_end(reader: _Reader, movie: _Box, fragments: list[_Box], track_id: int) -> int:

@@ -11,6 +11,7 @@ from pressrun.media.convert import Progress
 
 MOST_PIXELS = 210_000_000  # phones reach 200 million
 LONGEST_SIDE = 8192  # of the result; no network shows more
+_TURNS: dict[object, Image.Transpose] = {6: Image.Transpose.ROTATE_270, 8: Image.Transpose.ROTATE_90}
 
 
 def convert(source: Path, result: Path, progress: Progress) -> None:
@@ -25,6 +26,11 @@ def convert(source: Path, result: Path, progress: Progress) -> None:
         opened.thumbnail((LONGEST_SIDE, LONGEST_SIDE), reducing_gap=1)
         progress(0.6)
         photo = ImageOps.exif_transpose(opened)
+    # A HEIC says how to turn it in an `irot` box, so pillow-heif sets EXIF's orientation aside. But some
+    # camera apps write only that, and their upright photo then still lies as the sensor does.
+    turn = _TURNS.get(photo.info.get("original_orientation"))
+    if turn and photo.width > photo.height and b"irot" not in source.read_bytes():
+        photo = photo.transpose(turn)
     # Only the colours' profile is carried over, so the place and the device stay behind.
     profile, photo.info = photo.info.get("icc_profile"), {}
     if photo.has_transparency_data:

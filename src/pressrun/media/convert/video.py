@@ -16,11 +16,10 @@ from av.filter import Graph
 
 from pressrun.core.errors import BadInput, TooLarge
 from pressrun.media.convert import Progress
-from pressrun.media.mp4 import LONGEST_SIDE, MOST_BITS_A_SECOND, MOST_FRAMES_A_SECOND
+from pressrun.media.mp4 import LONGEST_CONVERTED, LONGEST_SIDE, MOST_BITS_A_SECOND, has_usual_rate
 
-LONGEST = 3600  # seconds
 MOST_PIXELS = 8192 * 4320
-LEAST_FRAMES_A_SECOND = 24  # Instagram and Threads refuse fewer than 23
+_SLOWEST, _FASTEST = 24, 60  # frames a second, of a picture that is encoded again
 _ORDINARY_COLOURS = "out_color_matrix=bt709:out_range=tv"
 # No network promises to show HDR, and untreated it looks faded. These filters make ordinary video of it, by
 # the number of its transfer function. HLG was designed to need only its colours changed; PQ needs its tones.
@@ -42,7 +41,7 @@ def convert(source: Path, result: Path, progress: Progress) -> None:
             raise BadInput("The file has no picture, only sound or data.")
         picture = container.streams.video[0]
         seconds = (container.duration or 0) / av.time_base
-        if seconds > LONGEST or picture.width * picture.height > MOST_PIXELS:
+        if seconds > LONGEST_CONVERTED or picture.width * picture.height > MOST_PIXELS:
             raise TooLarge("The video is too large to convert. It may last an hour, and be 8K at most.")
         # A trimmed video still holds frames from before its start, which only its edit list hides.
         trimmed = any(packet.is_discard for packet in container.demux(picture))
@@ -76,7 +75,7 @@ def _is_taken(picture: Stream) -> bool:
         (codec.name, codec.pix_fmt) == ("h264", "yuv420p")
         and codec.color_trc not in _HDR
         and max(picture.width, picture.height) <= LONGEST_SIDE
-        and (picture.average_rate or 0) <= MOST_FRAMES_A_SECOND + 0.5
+        and has_usual_rate(float(picture.average_rate or 0))
         and (picture.bit_rate or 0) <= MOST_BITS_A_SECOND
     )
 
@@ -96,7 +95,7 @@ def _copy(source: Path, picture: Stream, output: Any) -> Writer:
 def _encode_picture(source: Path, picture: Stream, output: Any) -> Writer:
     with _open(source) as container:
         first = next(container.decode(video=0))
-    rate = Fraction(min(max(picture.guessed_rate or 30, LEAST_FRAMES_A_SECOND), MOST_FRAMES_A_SECOND))
+    rate = Fraction(min(max(picture.guessed_rate or 30, _SLOWEST), _FASTEST))
     shown = first.width * (picture.sample_aspect_ratio or 1), first.height
     scale = min(1, Fraction(LONGEST_SIDE) / max(shown))
     width, height = (max(2, round(side * scale / 2) * 2) for side in shown)
