@@ -101,6 +101,7 @@ def test_a_table_of_contents_is_nested_as_the_headings_are():
         ("<svg><rect/></svg>", "<svg> cannot be published"),
         ('<span style="display: none">Private</span>', "is hidden"),
         ("%% Private %%", "is Obsidian's syntax"),
+        ("%%a *private* one%%", "is Obsidian's syntax"),
         ("{{< youtube a >}}", "is a shortcode"),
     ],
 )

@@ -36,7 +36,7 @@ _AS_TEXT = "Replace it with Markdown, or put it in backticks if it is meant as t
 _LEFT_OVER = re.compile(
     r"""(?P<tag>\{\{[<%].{0,80}|\{%-?[ ]*[a-z].{0,80}
         | ^[ ]*:{2,}[ ]?[a-z]+(?:[\[{].{0,60})?$|^[ ]*:{3,}.{0,80})
-    | (?P<obsidian>!\[\[.{1,80}|(?<!\S)%%(?=\s|[^%]*[^%\s]%%))
+    | (?P<obsidian>!\[\[.{1,80}|(?<!\S)%%(?=\s)|(?<=[^\W\d]|[.!?])%%(?!\w)|^%%$)
     | (?P<code>^import\s.{1,200}\sfrom\s["'].{1,200}|^export\s(?:const|default|function)\s.{0,80})
     | (?P<markdown>\]\(\(?(?:https?:|media:|/)[^\s)]{0,80}\)?|^[ ]*```.{0,20}
         | ^\[[^\]\n]{1,80}\]:[ ]https?://\S{1,80}|\|[ :]{0,3}-{3,200}[ :]{0,3}[|+]
