@@ -16,7 +16,16 @@ from pressrun.platforms.post import Attachment, Post
 from pressrun.platforms.reply import Reply
 from pressrun.platforms.text import link
 from pressrun.platforms.tokens import TOKEN
-from pressrun.platforms.verdicts import Progress, Published, Reconnect, Rejected, Retry, Setback, Wait
+from pressrun.platforms.verdicts import (
+    Progress,
+    Published,
+    Reconnect,
+    Rejected,
+    Retry,
+    Setback,
+    Unknown,
+    Wait,
+)
 
 DEFAULTS = {"max_characters": 500, "characters_reserved_per_url": 23}
 VISIBILITIES = ("public", "unlisted", "private")
@@ -25,6 +34,7 @@ POLL = 3 * SECOND
 UPLOADS_LAST = 20 * HOUR
 
 _SERVER = re.compile(r"(https?://)?([\w.-]+(?::\d+)?)/?")
+_ADDRESS = re.compile(r"\w\.[^\W\d_]{2}")  # what makes a domain name, with or without a scheme
 
 
 class Mastodon(Platform):
@@ -107,6 +117,8 @@ class Mastodon(Platform):
         status = reply.json()
         if not reply.ok or not status.get("id"):
             raise _not_published(reply, post)
+        if _ADDRESS.search(post.text):
+            await _require_kept(connection, str(status["id"]), reply)
         return api.published(status, reply)
 
     async def look_up(self, connection: Connection, post: Post) -> Listing:
@@ -177,6 +189,17 @@ async def _check_processed(connection: Connection, upload: str) -> None:
         raise Retry("The server no longer has the upload.", reply, start_over=True)
     if not reply.ok or "id" not in reply.json():
         raise api.setback(reply)
+
+
+async def _require_kept(connection: Connection, status: str, accepted: Reply) -> None:
+    """The spam filter discards a post that holds a banned address, and answers as if it had published it."""
+    try:
+        reply = await api.get(connection, "v1", "statuses", status)
+    except Setback:
+        return  # a failed read is no evidence against a post that was accepted
+    if reply.status == 404:
+        message = "The server accepted the post and does not have it. Its spam filter may ban a link in it"
+        raise Unknown(message, accepted)
 
 
 def _not_published(reply: Reply, post: Post) -> Setback:

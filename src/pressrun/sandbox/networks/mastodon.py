@@ -80,6 +80,7 @@ class Mastodon(Network):
         self.honours_keys = True  # False: `Idempotency-Key` is ignored, as on many look-alike servers
         self.describes_itself = True  # False: no instance call, and no list of a token's scopes
         self.reads_markdown = False
+        self.banned: list[str] = []  # the spam filter discards a post that holds one of these
         self.max_characters = 500
         self.image_polls = 0  # an upload is ready at this poll; 0 is at once
         self.video_polls = 2
@@ -232,6 +233,8 @@ class Mastodon(Network):
             raise refusal(422, "Validation failed: Visibility is not included in the list")
         status, media = self._new_id(), [upload.facts for upload in uploads]
         post = Posted(name, status, text, now, f"{self.url}/@{name}/{status}", parent, media, form)
+        if any(banned in text.lower() for banned in self.banned):
+            return web.json_response(self._status(post))
         for upload in uploads:
             upload.attached = True
         if key:
