@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from pressrun.actions import credits
-from pressrun.core.time import DAY
+from pressrun.core.time import DAY, MINUTE, SECOND
 from tests.processes.helpers import Gate, command, published, texts
 from tests.processes.launcher import until
 from tests.world import both_databases
@@ -59,6 +59,25 @@ def test_killed_before_or_after_the_request_leaves_the_post_goes_out_once(world,
     published(world, slot)
     assert texts(network) == ["Hello"]
     assert credits.get(world.owner) == {"metered": True, "balance": 4, "held": 0}
+
+
+def test_a_post_over_which_every_process_is_killed_fails_with_a_notice(world, start):
+    world.connect("threads"), world.connect("slack")
+    killer = world.post("threads")
+
+    def restart(number):
+        worker = start(dies="after the preparation", lease=3 * SECOND, skew=number * MINUTE)
+        until(lambda: worker.ready)
+        worker.set_skew((number + 1) * MINUTE)  # past the time for which a suspect is left alone
+        return worker
+
+    assert [restart(number).wait() for number in range(5)] == [-signal.SIGKILL] * 5
+    survivor = restart(5)
+
+    published(world, world.post("slack"))
+    assert (world.target(killer)["state"], survivor.exit_code) == ("failed", None)
+    world.clock.offset = 6 * MINUTE  # a notice shows from the time that the worker gave it
+    assert "stopped 5 times" in world.notices("failed")[0]["message"]
 
 
 def test_killed_while_a_network_without_a_look_up_answers_it_asks_a_person(world, start):
