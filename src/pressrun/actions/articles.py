@@ -25,7 +25,7 @@ from pressrun.core.errors import BadInput, Conflict, Problem
 from pressrun.core.inputs import SlotIn, parse
 from pressrun.core.jsontypes import Json
 from pressrun.core.wallclock import parse_time, show
-from pressrun.engine import library, tokens
+from pressrun.engine import after_restore, library, tokens
 from pressrun.engine.redact import redact
 from pressrun.media import files
 from pressrun.platforms.blog import Blog, Need
@@ -228,6 +228,8 @@ def _save(caller: Caller, composer: Composer, plan: Plan, body: SlotIn) -> SlotV
         others = slots.c.workspace_id == caller.workspace_id, slots.c.source == plan.source
         change.connection.execute(update(slots).where(*others).values(source=None))
         change.edit(slot, source=plan.source)
+    if slot.created_at == change.now:
+        after_restore.doubt_if_redone(change, slot)
     change.finish()
     return slot_view(caller, change, slot)
 

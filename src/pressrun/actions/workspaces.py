@@ -14,7 +14,7 @@ from pressrun.core.errors import BadInput, Conflict, Forbidden
 from pressrun.core.inputs import Input, Name
 from pressrun.core.jsontypes import Json
 from pressrun.core.wallclock import parse_zone
-from pressrun.engine import planner
+from pressrun.engine import after_restore, planner
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Workspace, selecting
 from pressrun.store.schema.publishing import channels, workspaces
@@ -116,6 +116,7 @@ def _apply(change: Change, workspace: Workspace, body: WorkspaceIn) -> Workspace
             update(channels).where(channels.c.workspace_id == workspace.id).values(wake_at=change.now)
         )
         change.wakes_workers = True
+        after_restore.doubt_the_pause(change, workspace)
         planner.resumed(change, workspace)
     if changed := {name: value for name, value in fields.items() if getattr(workspace, name) != value}:
         change.edit(workspace, **changed)

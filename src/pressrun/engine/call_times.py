@@ -46,6 +46,8 @@ class CallTimes:
             first_attempt_at=first_attempt_at,
             since=doubt.get("since"),
             slack=ROUGH_SLACK if self._rough else SLACK,
+            # An upload of ours would prove a post to be ours at any time.
+            until=None if post.progress else max((end for _, end in doubt.get("gaps", ())), default=None),
         )
 
     @property

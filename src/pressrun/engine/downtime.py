@@ -30,10 +30,12 @@ def doubt_what_fell_due(app: App, worker: str, *, alone: bool) -> None:
             change.load(Channel, [target.channel_id for target in loaded])
             for target in loaded:
                 if target.state == "scheduled":
-                    _fell_due(change, target, min(target.planned_at or now, target.due_at or now))
+                    fell_due(change, target)
 
 
-def _fell_due(change: Change, target: Target, at: Instant) -> None:
+def fell_due(change: Change, target: Target) -> None:
+    """Another copy may have sent the post at any time since it was due."""
+    at = min(target.planned_at or change.now, target.due_at or change.now)
     if target.parent:
         # A blog is always searched before it gets an article. Whether the article's posts can have
         # followed it elsewhere shows then.
@@ -51,7 +53,7 @@ def _doubt(change: Change, target: Target, at: Instant) -> None:
     earlier = target.doubt or {}
     if change.get(Channel, target.channel_id).rules.manual or (earlier and not is_of_another_copy(earlier)):
         return  # a person posts it, or a call of ours has it looked up anyway
-    doubt = doubted(
-        target, gaps=[*(gap for gap in earlier.get("gaps", ()) if gap[0] != at), [at, change.now]]
-    )
+    # A post that is still unsent at every start keeps one gap for all of them.
+    gaps = [gap for gap in earlier.get("gaps", ()) if not at <= gap[0] <= gap[1] <= change.now]
+    doubt = doubted(target, gaps=[*gaps, [at, change.now]])
     change.edit(target, doubt=doubt, first_attempt_at=min(target.first_attempt_at or at, at))

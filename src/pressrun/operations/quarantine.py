@@ -33,7 +33,8 @@ def apply(app: App, taken_at: Instant) -> Restored:
         connection = change.connection
         ids = connection.scalars(select(workspaces.c.id)).all()
         for workspace in change.load(Workspace, ids).values():
-            change.edit(workspace, paused=True)
+            lost_times = [*(workspace.lost_times or ()), [taken_at, change.now]]
+            change.edit(workspace, paused=True, lost_times=lost_times)
             message = f"{_WHY} taken at {to_iso(taken_at)}. Sending is paused until someone resumes it."
             change.journal.edited(workspace.id, None, message)
             change.journal.notify(workspace.id, "warning", message)
@@ -79,6 +80,7 @@ def _doubt(change: Change, target: Target, channel: Channel, taken_at: Instant) 
         called_at = doubt["called_at"] = target.publish_started_at or max(target.due_at or 0, taken_at)
         doubt["settles_at"] = called_at + channel.rules.timeout + channel.rules.settle
         doubt.pop("window", None)
+        gaps[-1][1] = max(change.now, doubt["settles_at"])
     change.edit(target, doubt=doubt, first_attempt_at=first, **UNCLAIMED)
     # What was due is looked up during the pause, so that resuming shows only what is really unsent.
     if target.state == "scheduled" and not ahead:

@@ -85,6 +85,7 @@ class Post:
     first_attempt_at: Instant = 0
     since: Instant | None = None  # the same moment by the network's clock, once a look-up has learned it
     slack: Duration = 0  # how much earlier still the post might be stamped, if a clock was wrong
+    until: Instant | None = None  # by our clock; set where the post cannot have been made any later
 
     def earliest(self, reply: Reply) -> Instant:
         """The earliest time that the network should have stamped on this post."""

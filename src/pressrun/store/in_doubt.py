@@ -30,3 +30,15 @@ def unchecked(change: Change, workspace_id: int) -> list[int]:
         for id, channel, doubt in rows
         if channel in blind and doubt.get("restored") and not doubt.get("waived")
     ]
+
+
+def overdue_from_backup(change: Change, workspace_id: int) -> list[int]:
+    """The unsent posts from a backup whose time has come."""
+    query = select(targets.c.id, targets.c.doubt).where(
+        targets.c.workspace_id == workspace_id,
+        text(AT_REST),
+        targets.c.state.in_(["scheduled", "verifying"]),
+        targets.c.planned_at <= change.now,
+        targets.c.doubt.is_not(None),
+    )
+    return [id for id, doubt in change.connection.execute(query).all() if doubt.get("restored")]

@@ -29,6 +29,7 @@ class Workspace:
     metered: bool
     balance: int  # credits not yet charged, the held ones among them
     held: int
+    lost_times: list[list[Instant]] | None  # for each restore, when its backup was taken and when it ran
 
     @property
     def zone(self) -> ZoneInfo | None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from pressrun.actions.imports.addressing import Addressed
+from pressrun.core.doubt import is_of_another_copy
 from pressrun.core.errors import BadInput
 from pressrun.core.machines import UNSTARTED
 from pressrun.core.time import Instant
@@ -129,4 +130,5 @@ def _differs(row: Row, earlier: Imported) -> bool:
 
 def _is_unsent(target: Target) -> bool:
     waiting = target.state in UNSTARTED or target.state == "manual_action_required"
-    return waiting and not (target.doubt or target.parts)
+    tried = target.parts or (target.doubt and (target.out or not is_of_another_copy(target.doubt)))
+    return waiting and not tried

@@ -9,7 +9,7 @@ from pressrun.core.errors import BadInput, Conflict
 from pressrun.core.inputs import ArticleIn, SlotIn, TargetIn
 from pressrun.core.jsontypes import Json
 from pressrun.core.wallclock import parse_time
-from pressrun.engine import planner
+from pressrun.engine import after_restore, planner
 from pressrun.engine.names import title_of
 from pressrun.store.change import Change
 from pressrun.store.imported import Imported
@@ -26,7 +26,12 @@ class Step:
     version: int = 0  # of that slot, as it was rehearsed
 
     def take(self, composer: Composer, change: Change) -> Slot:
-        return self._update(composer, change) if self.replaces else self._create(composer, change)
+        if self.replaces:
+            return self._update(composer, change)
+        slot = self._create(composer, change)
+        if self.entry.time is None:  # a row that names its time is refused once that has passed
+            after_restore.doubt_if_redone(change, slot)
+        return slot
 
     def records(self, slot: Slot) -> list[Imported]:
         row = self.entry.row

@@ -5,7 +5,7 @@ import re
 from urllib.parse import unquote
 
 from pressrun.core.jsontypes import Json
-from pressrun.core.time import MINUTE, SECOND, Instant, from_iso, to_iso
+from pressrun.core.time import DAY, MINUTE, SECOND, Instant, from_iso, to_iso
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.listing import Listed, Listing
 from pressrun.platforms.post import Post
@@ -28,9 +28,10 @@ _MENTION = re.compile(r"@\w+(?: |$)")
 async def recent(connection: Connection, post: Post) -> Listing:
     # Each post read is billed, so the window is narrow, and widened only if X's clock is far behind.
     start = (post.since or post.first_attempt_at) - post.slack - MINUTE
-    first = await _page(connection, start)
+    end = await _end(connection, post, start)
+    first = await _page(connection, start, end)
     if post.listed_from(first) < start:
-        first = await _page(connection, start := post.listed_from(first))
+        first = await _page(connection, start := post.listed_from(first), end)
     listed: list[Listed] = []
     reply = first
     while True:
@@ -42,12 +43,26 @@ async def recent(connection: Connection, post: Post) -> Listing:
             return Listing(listed[::-1], first, otherwise=beyond)
         if not (token := body["meta"].get("next_token")):
             return Listing(listed[::-1], first)
-        reply = await _page(connection, start, pagination_token=token)
+        reply = await _page(connection, start, end, pagination_token=token)
 
 
-async def _page(connection: Connection, start: Instant, **more: str) -> Reply:
+async def _end(connection: Connection, post: Post, start: Instant) -> Instant | None:
+    """After a restore, the time from which the account's posts need not be read."""
+    if post.until is None or (end := post.until + DAY) > connection.now():  # a day is more than clocks differ
+        return None
+    # A time beyond X's reach is listed as empty. An older post shows that this one is within it.
+    older = await _page(connection, _OLDEST, start, max_results="5")
+    return end if older.json().get("data") else None
+
+
+def _stamp(instant: Instant) -> str:
+    return to_iso(max(instant, _OLDEST) // SECOND * SECOND)
+
+
+async def _page(connection: Connection, start: Instant, end: Instant | None, **more: str) -> Reply:
     params = {
-        "start_time": to_iso(max(start, _OLDEST) // SECOND * SECOND),
+        "start_time": _stamp(start),
+        **({"end_time": _stamp(end)} if end else {}),
         "max_results": 100,
         "exclude": "retweets",
         **more,

@@ -68,6 +68,8 @@ class X(TokenNetwork):
         self.replays = 0  # spent refresh tokens that came back
         self.out_of_credit = False
         self.spending_capped_until = ""  # the date on which the billing cycle ends
+        self.reach = 3200  # how many of an account's latest posts its timeline lists
+        self.posts_read = 0  # X bills each
         self.renamed = False  # True: only the API description's names work, and not those of the guides
         self.processing_polls = 0
         self.corrupt_video = False
@@ -179,14 +181,16 @@ class X(TokenNetwork):
         if unknown in query:
             raise invalid(f"The query parameter [{unknown}] is not one of those that this call takes.")
         fields = {"id", "text", *query.get(known, "").split(",")}
-        recent = takewhile(lambda pair: pair[0].at >= start, reversed(self._timelines[name][-3200:]))
+        recent = takewhile(lambda pair: pair[0].at >= start, reversed(self._timelines[name][-self.reach :]))
         before = int(query.get("pagination_token", 10**19))
-        tweets = [tweet for _, tweet in recent if int(tweet["id"]) < before]
+        end = from_iso(query.get("end_time", "9999-01-01"))
+        tweets = [tweet for post, tweet in recent if int(tweet["id"]) < before and post.at < end]
         if "replies" in query.get("exclude", ""):
             tweets = [tweet for tweet in tweets if "referenced_tweets" not in tweet]
         if self.renamed:
             tweets = [{key.replace("_tweet", "_post"): tweet[key] for key in tweet} for tweet in tweets]
         page = [{key: tweet[key] for key in fields & tweet.keys()} for tweet in tweets[:size]]
+        self.posts_read += len(page)
         meta = {"result_count": len(page), **({"next_token": page[-1]["id"]} if tweets[size:] else {})}
         return web.json_response({"data": page, "meta": meta} if page else {"meta": meta})
 

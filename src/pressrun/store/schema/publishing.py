@@ -33,6 +33,7 @@ workspaces = Table(
     flag("metered"),
     Column("balance", BigInteger, nullable=False, default=0),
     Column("held", BigInteger, nullable=False, default=0),
+    Column("lost_times", JsonText),
     CheckConstraint("held >= 0 AND balance >= held", name="no_overdraft"),
     sqlite_autoincrement=True,
 )

@@ -25,6 +25,7 @@ def upgrade() -> None:
     _store_link_checks()
     _note_review_reminders()
     _keep_names_of_deleted_rows()
+    _note_lost_times()
 
 
 def _add_flag(table: str, name: str) -> None:
@@ -194,3 +195,7 @@ def _keep_names_of_deleted_rows() -> None:
         if (quoted := re.match("“(.{1,80}?)” (?:on |waits for review)", message))
     }
     op.bulk_insert(slots, [{"id": id, "title": title} for id, title in titles.items()])
+
+
+def _note_lost_times() -> None:
+    op.add_column("workspaces", sa.Column("lost_times", sa.Text()))

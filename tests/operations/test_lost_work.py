@@ -1,0 +1,129 @@
+"""What people do between a restore and their first ordinary day sends nothing a second time."""
+
+import pytest
+
+from pressrun.actions import articles, targets
+from pressrun.core.time import DAY, HOUR
+from tests.sources import importing
+from tests.sources.files import as_csv
+
+SOON = "2027-03-01T10:00:00Z"
+LATER = "2027-03-09T10:00:00Z"
+
+
+def texts(network):
+    return [post.text for post in network.posts]
+
+
+def test_what_the_old_installation_sent_while_the_restored_one_was_paused_is_not_sent_again(
+    world, back_up, restore
+):
+    network = world.connect("facebook")
+    slot = world.post("facebook", at=SOON)
+    back_up()
+    after = restore()
+    after.work()
+    world.work("1h")
+    world.clock.advance(HOUR)
+    after.configure(paused=False)
+    after.work()
+
+    assert [post.url for post in network.posts] == [after.target(slot)["url"]]
+
+
+def test_a_post_that_the_network_shows_just_after_the_restore_is_found(world, back_up, restore):
+    network = world.connect("facebook")
+    slot = world.post("facebook", at=SOON)
+    back_up()
+    world.clock.advance(HOUR)
+    after = restore()
+    world.work("1m")
+    after.work("2m")
+
+    assert after.target(slot)["url"] == network.posts[0].url
+
+
+def test_importing_again_a_queue_that_the_backup_lacks_sends_only_the_rest(world, back_up, restore):
+    world.configure(timezone="UTC")
+    network = world.connect("mastodon", posting_times=["10:00"])
+    network.honours_keys = False
+    back_up()
+    queue = as_csv(["Text"], ["One"], ["Two"])
+    importing.run(world, queue)
+    world.work("1h")
+    after = restore()
+    after.configure(paused=False)
+    importing.run(after, queue)
+    after.work("1d"), after.work("1d")
+
+    assert texts(network) == ["One", "Two"]
+    assert importing.statuses(after) == ["published"] * 2
+
+
+def test_a_corrected_row_still_updates_its_post_after_a_restore(world, back_up, restore):
+    network = world.connect("mastodon")
+    importing.run(world, as_csv(importing.OWN, [SOON, "Cold brwe"]))
+    back_up()
+    after = restore()
+    after.configure(paused=False)
+    importing.run(after, as_csv(importing.OWN, [SOON, "Cold brew"]))
+    after.work("1h")
+
+    assert texts(network) == ["Cold brew"]
+
+
+@pytest.mark.parametrize("was_published", [True, False])
+def test_publishing_again_a_file_that_the_backup_lacks_makes_no_second_article(
+    world, back_up, restore, tmp_path, was_published
+):
+    networks = [world.connect("ghost", "blog"), world.connect("facebook"), world.connect("slack")]
+    path = tmp_path / "cold-brew.md"
+    path.write_text("---\ntitle: Cold brew\n---\nSteep it overnight.")
+
+    def publish(world):
+        plan = articles.plan(world.owner, path, channels=["blog", "facebook", "slack"], at="now")
+        slot = articles.publish(world.owner, plan)
+        world.work(), world.work("1h")
+        return slot
+
+    back_up()
+    if was_published:
+        publish(world)
+    after = restore()
+    after.configure(paused=False)
+    slot = publish(after)
+    if was_published:
+        targets.confirm(after.owner, after.target(slot, "blog")["id"], networks[0].posts[0].url)
+        after.work("1h")
+
+    assert [len(network.posts) for network in networks] == [1, 1, 1]
+    assert after.states(slot)["facebook"] == "published"
+
+
+@pytest.mark.parametrize("reach", [3200, 4])
+def test_a_restored_post_on_x_is_sought_without_reading_all_that_was_posted_since(
+    world, back_up, restore, monkeypatch, reach
+):
+    network = world.connect("x")
+    network.reach = reach
+    monkeypatch.setattr("pressrun.platforms.x.timeline._REACH", reach)
+    world.post("x", text="Before the backup")
+    world.work()
+    slot = world.post("x", at=LATER)
+    world.clock.advance(HOUR)
+    back_up()
+    targets.reschedule(world.owner, slot["targets"][0]["id"], "now")
+    world.work("1m")
+    after = restore()
+    after.configure(paused=False)
+    after.reconnect("x")
+    world.clock.advance(2 * DAY)
+    for number in range(6):
+        after.post("x", text=f"Since {number}")
+        after.work()
+    after.work("6d")
+
+    if reach > 4:
+        assert (after.target(slot)["url"], network.posts_read) == (network.posts[1].url, 2)
+    else:  # X no longer lists that far back, and must not be taken to say that the post is absent
+        assert after.target(slot)["error"]["code"] == "PUBLISH_INTERRUPTED"
