@@ -69,7 +69,7 @@ def _hearing(caller: Caller) -> ColumnElement[bool]:
 
 
 def _visible(caller: Caller) -> ColumnElement[bool]:
-    caller.require("admin")
+    caller.require("manage alerts")
     return _hearing(caller) if caller.owner else destinations.c.workspace_id == caller.workspace_id
 
 
@@ -114,7 +114,7 @@ def _identify(caller: Caller, body: DestinationIn) -> tuple[Kind, str]:
 
 def add(caller: Caller, body: DestinationIn) -> NewDestination:
     """It hears of what happens from now on. Nothing is sent to it here: that is `test`."""
-    caller.require("admin")
+    caller.require("manage alerts")
     if body.all_workspaces:
         caller.require_owner()
     kind, name = _identify(caller, body)

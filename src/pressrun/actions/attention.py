@@ -143,7 +143,7 @@ def counts(caller: Caller) -> Counts:
 def needs(app: App, callers: Collection[Caller]) -> Needs:
     """`callers` is one person in each of their workspaces."""
     acting = {caller.workspace_id: caller for caller in callers}
-    approving = [id for id, caller in acting.items() if caller.may("editor")]
+    approving = [id for id, caller in acting.items() if caller.may("review")]
     worker = _worker_problem(app)
     with app.look() as change:
         spaces = change.connection.execute(select(workspaces).where(among(workspaces.c.id, acting))).all()

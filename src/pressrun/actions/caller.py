@@ -3,19 +3,17 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Row, Table, select
 
+from pressrun.actions.roles import LEAST_ROLE, ROLES, Permission, Role
 from pressrun.app import App
 from pressrun.core.errors import Forbidden, NotFound
 from pressrun.core.inputs import MAX_ID
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot, Target, Workspace
 from pressrun.store.schema.publishing import workspaces
-
-Role: TypeAlias = Literal["writer", "editor", "admin"]
-ROLES: tuple[Role, ...] = ("writer", "editor", "admin")  # each may do all that the earlier ones may
 
 _R = TypeVar("_R", Channel, Slot, Target)
 
@@ -30,12 +28,12 @@ class Caller:
     user_id: int | None = None  # the person signed in, or the one who made the key
     precondition: Callable[[], None] | None = None  # checked once each of their changes has its lock
 
-    def may(self, role: Role) -> bool:
-        return ROLES.index(self.role) >= ROLES.index(role)
+    def may(self, permission: Permission) -> bool:
+        return ROLES.index(self.role) >= ROLES.index(LEAST_ROLE[permission])
 
-    def require(self, role: Role) -> None:
-        if not self.may(role):
-            raise Forbidden(f"This takes the role {role}, and yours is {self.role}.")
+    def require(self, permission: Permission) -> None:
+        if not self.may(permission):
+            raise Forbidden(f"This takes the role {LEAST_ROLE[permission]}, and yours is {self.role}.")
 
     def require_owner(self) -> None:
         if not self.owner:

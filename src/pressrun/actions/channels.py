@@ -146,7 +146,7 @@ def search(
 
 
 def create(caller: Caller, body: ChannelIn) -> ChannelView:
-    caller.require("admin")
+    caller.require("manage channels")
     if not body.name or not body.platform:
         raise BadInput("A channel needs a name and a platform.")
     platform = body.platform.lower()
@@ -165,7 +165,7 @@ def create(caller: Caller, body: ChannelIn) -> ChannelView:
 
 def edit(caller: Caller, name: str | int, body: ChannelIn) -> ChannelView:
     """New credentials reconnect the channel, which releases the posts it held."""
-    caller.require("admin")
+    caller.require("manage channels")
     with caller.app.look() as change:
         before = _find(caller, change, name)
     if body.platform and body.platform.lower() != before.platform:
@@ -199,7 +199,7 @@ def edit(caller: Caller, name: str | int, body: ChannelIn) -> ChannelView:
 
 def test(caller: Caller, name: str | int) -> TestedView:
     """Try the stored credentials. A channel that passes is no longer flagged."""
-    caller.require("admin")
+    caller.require("manage channels")
     app = caller.app
     with app.look() as change:
         tested = _find(caller, change, name)
@@ -229,7 +229,7 @@ def test(caller: Caller, name: str | int) -> TestedView:
 
 def remove(caller: Caller, name: str | int) -> None:
     """Its unsent posts are cancelled, with a notice. Its history stays, and its credentials do not."""
-    caller.require("admin")
+    caller.require("manage channels")
     with caller.change() as change:
         channel, life = _find(caller, change, name), Lifecycle(change)
         unfinished = _targets(change, channel, targets.c.state.not_in(["published", "cancelled"]))

@@ -71,7 +71,7 @@ class Composer:
         self._preview = preview
         self._checked = checked
         self._workspace = caller.workspace(change)
-        self._always_reviewed = self._workspace.review_required or not caller.may("editor")
+        self._always_reviewed = self._workspace.review_required or not caller.may("review")
         self._directory = Directory(change, caller.workspace_id)
         self._expected = {slots: 1, targets: 1}
         self._ids = {table: self._numbering(table) for table in (slots, targets)}
@@ -225,7 +225,7 @@ class Composer:
             self._hand_in(slot)
         else:  # it keeps its approval, or goes on waiting for one
             self._check(slot)
-            if not self._caller.may("editor"):  # a reviewer's corrections leave it the submitter's
+            if not self._caller.may("review"):  # a reviewer's corrections leave it the submitter's
                 self._change.edit(slot, submitted_by=self._caller.name)
             self.life.release_all(slot)
 

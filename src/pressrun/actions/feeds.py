@@ -73,7 +73,7 @@ def _view(caller: Caller, change: Change, feed: Row[Any]) -> FeedView:
     latest = change.connection.execute(held.limit(HELD_SHOWN)).all()
     return {
         "id": feed.id,
-        "url": url if caller.may("admin") else _site_of(url),
+        "url": url if caller.may("manage feeds") else _site_of(url),
         "title": feed.title,
         "channels": [channel.name for channel in channels if not channel.removed],
         "review": feed.review,
@@ -111,7 +111,7 @@ def _first_read(caller: Caller, url: str, trusted: frozenset[str]) -> tuple[str,
 
 def add(caller: Caller, body: FeedIn) -> FeedView:
     """Reads the feed at once. All that it holds now is its archive, and is never shared."""
-    caller.require("admin")
+    caller.require("manage feeds")
     with caller.app.look() as change:
         social_channels(caller, change, body.channels)
     trusted = caller.app.trusted_origins(caller.workspace_id)
@@ -157,7 +157,7 @@ def search(caller: Caller, *, cursor: str | None = None, limit: int = paging.USU
 
 def edit(caller: Caller, id: int, body: FeedEdit) -> FeedView:
     """It holds for entries from now on."""
-    caller.require("admin")
+    caller.require("manage feeds")
     with caller.change() as change:
         feed = _find(caller, change, id)
         values: Json = body.model_dump(include={"review"}, exclude_unset=True)
@@ -171,7 +171,7 @@ def edit(caller: Caller, id: int, body: FeedEdit) -> FeedView:
 
 def remove(caller: Caller, id: int) -> None:
     """The slots that it made stay."""
-    caller.require("admin")
+    caller.require("manage feeds")
     with caller.change() as change:
         feed = _find(caller, change, id)
         change.connection.execute(delete(feeds).where(feeds.c.id == id))
@@ -180,7 +180,7 @@ def remove(caller: Caller, id: int) -> None:
 
 def dismiss(caller: Caller, id: int) -> FeedView:
     """Forget the entries that were held back. They stay unshared."""
-    caller.require("editor")
+    caller.require("check feeds")
     with caller.change() as change:
         feed = _find(caller, change, id)
         if count := change.connection.execute(
@@ -193,7 +193,7 @@ def dismiss(caller: Caller, id: int) -> FeedView:
 
 def poll(caller: Caller, id: int) -> PollView:
     """Look now, without waiting for the feed's turn."""
-    caller.require("editor")
+    caller.require("check feeds")
     with caller.app.look() as change:
         feed = _find(caller, change, id)
     outcome = caller.app.online(lambda http: polling.poll(caller.app, http, feed))

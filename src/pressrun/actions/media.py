@@ -133,7 +133,7 @@ def show(caller: Caller, id: int, *, thumbnail: bool = False) -> Shown:
 
 
 def delete(caller: Caller, id: int) -> None:
-    caller.require("editor")
+    caller.require("delete uploads")
     with caller.change() as change:
         row = caller.row(change.connection, media, id, "upload")
         if slot_id := _needed_by(change.connection, row):

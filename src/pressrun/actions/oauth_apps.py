@@ -46,7 +46,7 @@ def _view(row: Row[Any]) -> AppView:
 
 
 def _scope(caller: Caller, instance: bool) -> ColumnElement[bool]:
-    caller.require("admin")
+    caller.require("manage channels")
     if instance:
         caller.require_owner()
     return oauth_apps.c.workspace_id == (None if instance else caller.workspace_id)

@@ -1,78 +1,79 @@
-"""Who may do what with a slot and its targets. Actions refuse by these tables, and buttons show by them."""
+"""The permission that each action on a slot or a target takes, for the action and its button alike."""
 
 from collections.abc import Set
 from typing import NamedTuple
 
-from pressrun.actions.caller import Caller, Role
+from pressrun.actions.caller import Caller
+from pressrun.actions.roles import LEAST_ROLE, Permission
 from pressrun.core.errors import Forbidden
 from pressrun.core.machines import IN_FLIGHT, SLOT, TARGET, UNSTARTED, State, is_over
 from pressrun.core.time import Instant
 from pressrun.store.records import Slot, Target
 
 
-class Roles(NamedTuple):
-    """The least role that an action takes, by whose work the slot is."""
+class _OnSlot(NamedTuple):
+    """The permission that an action takes, by whose work the slot is."""
 
-    own: Role  # the caller made it, it is not approved, and nothing of it has gone out
-    shared: Role  # any other slot that is not approved
-    approved: Role  # also once it has been published, has failed or was cancelled
+    own: Permission  # the caller made it, it is not approved, and nothing of it has gone out
+    shared: Permission  # any other slot that is not approved
+    approved: Permission  # also once it has been published, has failed or was cancelled
 
 
 # Nothing in the last column is open to a writer, so no step of theirs can take a slot out of that column.
-SLOT_ROLES = {
-    "edit": Roles("writer", "writer", "editor"),
-    "submit": Roles("writer", "writer", "editor"),
-    "approve": Roles("editor", "editor", "editor"),
-    "reject": Roles("editor", "editor", "editor"),
-    "retry": Roles("editor", "editor", "editor"),
-    "redraft": Roles("writer", "writer", "editor"),
-    "cancel": Roles("writer", "editor", "editor"),
-    "delete": Roles("writer", "editor", "editor"),
+_SLOT_ACTIONS = {
+    "edit": _OnSlot("write", "write", "manage posts"),
+    "submit": _OnSlot("write", "write", "manage posts"),
+    "approve": _OnSlot("review", "review", "review"),
+    "reject": _OnSlot("review", "review", "review"),
+    "retry": _OnSlot("manage posts", "manage posts", "manage posts"),
+    "redraft": _OnSlot("write", "write", "manage posts"),
+    "cancel": _OnSlot("write", "manage posts", "manage posts"),
+    "delete": _OnSlot("write", "manage posts", "manage posts"),
 }
 
 
-class TargetRoles(NamedTuple):
-    """The least role that an action takes, by who sends the post."""
+class _OnTarget(NamedTuple):
+    """The permission that an action takes, by who sends the post."""
 
-    by_hand: Role  # it has been handed to a person to post
-    other: Role
+    by_hand: Permission  # it has been handed to a person to post
+    other: Permission
 
 
-TARGET_ROLES = {
-    "retry": TargetRoles("editor", "editor"),
-    "confirm": TargetRoles("writer", "editor"),
-    "reschedule": TargetRoles("editor", "editor"),
-    "cancel": TargetRoles("editor", "editor"),
+_TARGET_ACTIONS = {
+    "retry": _OnTarget("manage posts", "manage posts"),
+    "confirm": _OnTarget("write", "manage posts"),
+    "reschedule": _OnTarget("manage posts", "manage posts"),
+    "cancel": _OnTarget("manage posts", "manage posts"),
 }
 
 
-def _slot_role(caller: Caller, action: str, slot: Slot, states: Set[State]) -> Role:
-    roles = SLOT_ROLES[action]
+def _slot_permission(caller: Caller, action: str, slot: Slot, states: Set[State]) -> Permission:
+    takes = _SLOT_ACTIONS[action]
     if slot.approved_at is not None:
-        return roles.approved
+        return takes.approved
     return (
-        roles.own if slot.created_by == caller.name and states <= {"pending", "cancelled"} else roles.shared
+        takes.own if slot.created_by == caller.name and states <= {"pending", "cancelled"} else takes.shared
     )
 
 
-def _target_role(action: str, target: Target) -> Role:
-    roles = TARGET_ROLES[action]
-    return roles.by_hand if target.state == "manual_action_required" else roles.other
+def _target_permission(action: str, target: Target) -> Permission:
+    takes = _TARGET_ACTIONS[action]
+    return takes.by_hand if target.state == "manual_action_required" else takes.other
 
 
 def require_for_slot(caller: Caller, action: str, slot: Slot, family: list[Target]) -> None:
-    role = _slot_role(caller, action, slot, {target.state for target in family})
-    if not caller.may(role) and caller.may(SLOT_ROLES[action].own):
+    needed = _slot_permission(caller, action, slot, {target.state for target in family})
+    if not caller.may(needed) and caller.may(_SLOT_ACTIONS[action].own):
         if slot.approved_at is not None:
             why = "has been approved"
         else:
             why = "has partly gone out" if slot.created_by == caller.name else "is someone else's"
-        raise Forbidden(f"Slot {slot.id} {why}, so only an {role} may {action} it.")
-    caller.require(role)
+        raise Forbidden(f"Slot {slot.id} {why}, so only an {LEAST_ROLE[needed]} may {action} it.")
+    caller.require(needed)
 
 
 def require_for_target(caller: Caller, action: str, target: Target) -> None:
-    caller.require(_target_role(action, target))
+    caller.require(_target_permission(action, target))
 
 
 def has_expired(slot: Slot, now: Instant) -> bool:
@@ -98,8 +99,8 @@ def slot_actions(caller: Caller, slot: Slot, states: Set[State], *, retryable: b
     }
     return [
         action
-        for action in SLOT_ROLES
-        if possible[action] and caller.may(_slot_role(caller, action, slot, states))
+        for action in _SLOT_ACTIONS
+        if possible[action] and caller.may(_slot_permission(caller, action, slot, states))
     ]
 
 
@@ -107,7 +108,7 @@ def target_actions(caller: Caller, target: Target, *, expired: bool = False) -> 
     """What the caller can do with the target now, if its slot has or has not `expired`."""
     state = target.state
     if state in IN_FLIGHT:
-        return ["cancel"] if state == "verifying" and caller.may(_target_role("cancel", target)) else []
+        return ["cancel"] if state == "verifying" and caller.may(_target_permission("cancel", target)) else []
     possible = {
         "retry": state == "failed" and not expired,
         "confirm": TARGET.allows(state, "published"),
@@ -115,5 +116,7 @@ def target_actions(caller: Caller, target: Target, *, expired: bool = False) -> 
         "cancel": TARGET.allows(state, "cancelled"),
     }
     return [
-        action for action in TARGET_ROLES if possible[action] and caller.may(_target_role(action, target))
+        action
+        for action in _TARGET_ACTIONS
+        if possible[action] and caller.may(_target_permission(action, target))
     ]

@@ -88,7 +88,7 @@ def redirect_uri(app: App, base_url: str) -> str:
 
 
 def start(caller: Caller, body: SignInIn, base_url: str) -> Started:
-    caller.require("admin")
+    caller.require("manage channels")
     app, attempt = caller.app, _plan(caller, body)
     flow, back = oauth_apps.flow_of(attempt.platform), redirect_uri(app, base_url)
     if not flow.registers:
@@ -214,7 +214,7 @@ def _exchange(app: App, attempt: _Attempt, code: str, error: str) -> list[Json]:
 
 
 def _read(caller: Caller, id: int) -> _Attempt:
-    caller.require("admin")
+    caller.require("manage channels")
     with caller.app.database.read() as connection:
         return _Attempt(**caller.app.vault.unseal(_find(caller, connection, id).details))
 
@@ -242,7 +242,7 @@ def get(caller: Caller, id: int) -> SignInView:
 
 def choose(caller: Caller, id: int, choice: int, name: str | None = None) -> ChannelView:
     """Make one of the accounts a channel. One sign-in can give several, each of them once."""
-    caller.require("admin")
+    caller.require("manage channels")
     with _editing(caller, id) as attempt:
         if not 0 <= choice < len(attempt.choices):
             raise BadInput(f"choice: this sign-in offers no {choice}.")

@@ -188,7 +188,7 @@ def replay(
 
     Those that may be live are left out. Asking for their code by name is the answer "send it again".
     """
-    caller.require(permissions.TARGET_ROLES["retry"].other)
+    caller.require("manage posts")
     with caller.change() if confirm else caller.app.look() as change:
         since = change.now - parse_duration(within) if within else None
         expiry = select(slots.c.expires_at).where(slots.c.id == targets.c.slot_id).scalar_subquery()

@@ -86,7 +86,7 @@ def create(caller: Caller, body: WorkspaceIn) -> WorkspaceView:
 
 def edit(caller: Caller, body: WorkspaceIn) -> WorkspaceView:
     """An editor may pause and resume, and only the instance's owner may rename. The rest takes an admin."""
-    caller.require("editor" if body.model_fields_set - {"unchecked"} == {"paused"} else "admin")
+    caller.require("pause" if body.model_fields_set - {"unchecked"} == {"paused"} else "change settings")
     with caller.change() as change:
         if body.name and body.name != caller.workspace(change).name:
             # Names are unique, so whoever may try one could find out the other clients' names.

@@ -40,7 +40,7 @@ async def read_export(
     limit: Limit = paging.USUAL,
 ) -> TopicsView:
     """The body is a Search Console export: zip, xlsx or CSV. Its topics replace the open ones."""
-    caller.require("editor")
+    caller.require("run the autopilot")
     if request.headers.get("Content-Type", "").lower().startswith("multipart/"):
         raise BadInput("Send the file itself as the body, as `curl --data-binary @FILE` does.")
     data = await bodies.read(request, autopilot.topics.MAX_BYTES)

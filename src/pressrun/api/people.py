@@ -3,11 +3,11 @@
 from fastapi import Request
 
 from pressrun.actions import paging
-from pressrun.actions.caller import Role
 from pressrun.actions.paging import Page
 from pressrun.actions.people import keys, members
 from pressrun.actions.people.keys import KeyIn, KeyView, NewKey
 from pressrun.actions.people.members import InvitedMember, MemberIn, MemberView
+from pressrun.actions.roles import Role
 from pressrun.api import routing
 from pressrun.api.routing import Acting, Cursor, Id, Limit
 from pressrun.core.inputs import Input

@@ -4,8 +4,9 @@ import sys
 
 import click
 
-from pressrun.actions.caller import ROLES, Caller, Role
+from pressrun.actions.caller import Caller
 from pressrun.actions.people import accounts, keys, members
+from pressrun.actions.roles import ROLES, Role
 from pressrun.cli import output
 from pressrun.cli.options import acting, paged, yes_option
 from pressrun.cli.times import Times

@@ -15,10 +15,10 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 from starlette.responses import Response
 
-from pressrun.actions.caller import Role
+from pressrun.actions.roles import Permission
 
 Handler: TypeAlias = Callable[..., Response]
-Access: TypeAlias = Role | Literal["anyone", "user", "owner"]
+Access: TypeAlias = Permission | Literal["anyone", "user", "owner"]
 
 _H = TypeVar("_H", bound=Handler)
 
@@ -35,19 +35,17 @@ class Route:
     method: Literal["GET", "POST"]
     path: str
     handler: Handler
-    access: Access = "writer"
+    access: Access = "write"
     largest: int = LARGEST_FORM
     redirects: bool = False
     page: Handler | None = None  # the page at a form's address, which shows a refusal when scripts are off
 
 
 class Routes(list[Route]):
-    def page(self, path: str, access: Access = "writer") -> Callable[[_H], _H]:
+    def page(self, path: str, access: Access = "write") -> Callable[[_H], _H]:
         return self._adding("GET", path, access=access)
 
-    def form(
-        self, path: str, access: Access = "writer", *, largest: int = LARGEST_FORM
-    ) -> Callable[[_H], _H]:
+    def form(self, path: str, access: Access = "write", *, largest: int = LARGEST_FORM) -> Callable[[_H], _H]:
         page = next((route.handler for route in self if (route.method, route.path) == ("GET", path)), None)
         return self._adding("POST", path, access=access, largest=largest, redirects=True, page=page)
 

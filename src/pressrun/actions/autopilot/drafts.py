@@ -84,7 +84,7 @@ def draft(caller: Caller, id: int) -> TopicView:
 
 def run(caller: Caller) -> RunView:
     """What the schedule does, now: read Search Console if that is due, and draft up to the weekly limit."""
-    caller.require("editor")
+    caller.require("run the autopilot")
     return caller.app.online(lambda http: _run(caller, http, scheduled=False))
 
 

@@ -93,7 +93,7 @@ def get(caller: Caller) -> AutopilotView:
 
 def edit(caller: Caller, body: AutopilotIn) -> AutopilotView:
     """A new key or site is tried against Search Console first."""
-    caller.require("admin")
+    caller.require("set up the autopilot")
     with caller.app.look() as change:
         before = Autopilot.load(change.connection, caller.workspace_id)
         after = replace(before, settings=_settings(change, before, body))

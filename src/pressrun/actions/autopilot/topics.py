@@ -66,7 +66,7 @@ def is_leased(topic: TopicRow, now: Instant) -> bool:
 def view(caller: Caller, topic: TopicRow, now: Instant) -> TopicView:
     allowed = {
         "draft": topic.state != "drafted" and not is_leased(topic, now),
-        "dismiss": topic.state == "open" and caller.may("editor"),
+        "dismiss": topic.state == "open" and caller.may("run the autopilot"),
     }
     return {
         "id": topic.id,
@@ -162,7 +162,7 @@ def get(caller: Caller, id: int) -> TopicView:
 
 def dismiss(caller: Caller, id: int) -> TopicView:
     """It is never suggested again, and a draft that is being written is dropped."""
-    caller.require("editor")
+    caller.require("run the autopilot")
     with caller.change() as change:
         refuse_drafted(topic := find(caller, change, id))
         amend(change, id, state="dismissed", leased_until=None, error=None)
@@ -174,14 +174,14 @@ def read_export(
     caller: Caller, data: bytes, filename: str = "", *, encoding: str | None = None, limit: int = paging.USUAL
 ) -> TopicsView:
     """The topics in an export take the place of the open ones."""
-    caller.require("editor")
+    caller.require("run the autopilot")
     _store(caller, search_export.read(data, filename, encoding), by_person=True)
     return search(caller, limit=limit)
 
 
 def refresh(caller: Caller, *, limit: int = paging.USUAL) -> TopicsView:
     """Likewise, from Search Console's API."""
-    caller.require("editor")
+    caller.require("run the autopilot")
     caller.app.online(lambda http: read_api(caller, http, by_person=True))
     return search(caller, limit=limit)
 

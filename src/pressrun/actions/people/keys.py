@@ -9,9 +9,10 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, insert, or_, sele
 from typing_extensions import TypedDict
 
 from pressrun.actions import paging
-from pressrun.actions.caller import Caller, Role, as_owner
+from pressrun.actions.caller import Caller, as_owner
 from pressrun.actions.paging import Page
 from pressrun.actions.people import bearer
+from pressrun.actions.roles import Role
 from pressrun.app import App
 from pressrun.core.errors import BadInput, Forbidden, NotFound, Unauthenticated
 from pressrun.core.inputs import MAX_ID, Input, Name
@@ -53,7 +54,7 @@ def _view(row: Row[Any]) -> KeyView:
 
 
 def _managed_by(caller: Caller) -> ColumnElement[bool]:
-    caller.require("admin")
+    caller.require("manage keys")
     own = api_keys.c.workspace_id == caller.workspace_id
     return or_(own, api_keys.c.workspace_id.is_(None)) if caller.owner else own
 
@@ -67,7 +68,7 @@ def _free_name(connection: Connection, caller: Caller, wanted: str) -> str:
 
 
 def create(caller: Caller, body: KeyIn) -> NewKey:
-    caller.require("admin")
+    caller.require("manage keys")
     if body.owner:
         caller.require_owner()
         if body.role != "admin":

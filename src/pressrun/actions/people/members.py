@@ -7,9 +7,10 @@ from sqlalchemy import Connection, Row, delete, insert, select, update
 from typing_extensions import TypedDict
 
 from pressrun.actions import paging
-from pressrun.actions.caller import Caller, Role
+from pressrun.actions.caller import Caller
 from pressrun.actions.paging import Page
 from pressrun.actions.people import accounts, bearer, passwords
+from pressrun.actions.roles import Role
 from pressrun.actions.views import iso
 from pressrun.app import App
 from pressrun.core.errors import Conflict, NotFound
@@ -53,7 +54,7 @@ def _view(row: Row[Any]) -> MemberView:
 
 def search(caller: Caller, *, cursor: str | None = None, limit: int = paging.USUAL) -> Page[MemberView]:
     """In the order they were invited. The owner is not listed."""
-    caller.require("admin")
+    caller.require("manage members")
     query = select(members).where(members.c.workspace_id == caller.workspace_id)
     with caller.app.database.read() as connection:
         rows, cursor = paging.fetch(connection, [query], [members.c.id], cursor, limit, newest_first=False)
@@ -61,14 +62,14 @@ def search(caller: Caller, *, cursor: str | None = None, limit: int = paging.USU
 
 
 def get(caller: Caller, id: int) -> MemberView:
-    caller.require("admin")
+    caller.require("manage members")
     with caller.app.database.read() as connection:
         return _view(caller.row(connection, members, id, "member"))
 
 
 def grants(caller: Caller, ids: list[int]) -> dict[int, str]:
     """In words, what each of these members made that stops working when they are no longer an admin."""
-    caller.require("admin")
+    caller.require("manage members")
     invited = members.alias()
     theirs = select(members.c.id).where(
         members.c.workspace_id == caller.workspace_id, among(members.c.id, ids)
@@ -92,7 +93,7 @@ def grants(caller: Caller, ids: list[int]) -> dict[int, str]:
 
 def invite(caller: Caller, body: MemberIn, base_url: str = "") -> InvitedMember:
     """Inviting someone again replaces their link."""
-    caller.require("admin")
+    caller.require("manage members")
     email, token = accounts.parse_email(body.email), bearer.new()
     same = members.c.workspace_id == caller.workspace_id, members.c.email == email
     with caller.change() as change:
@@ -113,7 +114,7 @@ def invite(caller: Caller, body: MemberIn, base_url: str = "") -> InvitedMember:
 
 
 def set_role(caller: Caller, id: int, role: Role) -> MemberView:
-    caller.require("admin")
+    caller.require("manage members")
     with caller.change() as change:
         member = caller.row(change.connection, members, id, "member")
         changing = update(members).where(members.c.id == id).values(role=role)
@@ -126,7 +127,7 @@ def set_role(caller: Caller, id: int, role: Role) -> MemberView:
 
 def remove(caller: Caller, id: int) -> None:
     """Or withdraw an invitation."""
-    caller.require("admin")
+    caller.require("manage members")
     with caller.change() as change:
         member = caller.row(change.connection, members, id, "member")
         change.connection.execute(delete(members).where(members.c.id == id))

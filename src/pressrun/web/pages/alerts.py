@@ -13,14 +13,14 @@ routes = Routes()
 ALERTS = f"{WORKSPACE}/settings/alerts"
 
 
-@routes.page(ALERTS, "admin")
+@routes.page(ALERTS, "manage alerts")
 def show(visit: Visit) -> Response:
     return visit.render(
         "settings/alerts.html", destinations=alerts.every(visit.caller), added=visit.take_secret()
     )
 
 
-@routes.form(ALERTS, "admin")
+@routes.form(ALERTS, "manage alerts")
 def add(visit: Visit) -> Response:
     fields = {
         "url": visit.text("url"),
@@ -33,12 +33,12 @@ def add(visit: Visit) -> Response:
     )
 
 
-@routes.form(f"{ALERTS}/{{id:int}}/test", "admin")
+@routes.form(f"{ALERTS}/{{id:int}}/test", "manage alerts")
 def test(visit: Visit, id: int) -> Response:
     return visit.back(f"The test was delivered to {alerts.test(visit.caller, id)['name']}.")
 
 
-@routes.form(f"{ALERTS}/{{id:int}}/remove", "admin")
+@routes.form(f"{ALERTS}/{{id:int}}/remove", "manage alerts")
 def remove(visit: Visit, id: int) -> Response:
     alerts.remove(visit.caller, id)
     return visit.back("Removed.")

@@ -39,7 +39,7 @@ def _read(visit: Visit, found: TopicsView) -> Response:
     return visit.redirect(f"{visit.base}/autopilot", said)
 
 
-@routes.form(f"{AUTOPILOT}/export", "editor", largest=autopilot.topics.MAX_BYTES + LARGEST_FORM)
+@routes.form(f"{AUTOPILOT}/export", "run the autopilot", largest=autopilot.topics.MAX_BYTES + LARGEST_FORM)
 def read_export(visit: Visit) -> Response:
     file, encoding = visit.file(), visit.text("encoding") or None
     found = autopilot.topics.read_export(
@@ -48,7 +48,7 @@ def read_export(visit: Visit) -> Response:
     return _read(visit, found)
 
 
-@routes.form(f"{AUTOPILOT}/refresh", "editor")
+@routes.form(f"{AUTOPILOT}/refresh", "run the autopilot")
 def refresh(visit: Visit) -> Response:
     return _read(visit, autopilot.topics.refresh(visit.caller))
 
@@ -61,7 +61,7 @@ def draft(visit: Visit, id: int) -> Response:
     return visit.redirect(f"/slots/{topic['slot_id']}", "Drafted.")
 
 
-@routes.form(f"{TOPIC}/dismiss", "editor")
+@routes.form(f"{TOPIC}/dismiss", "run the autopilot")
 def dismiss(visit: Visit, id: int) -> Response:
     autopilot.topics.dismiss(visit.caller, id)
     return visit.back("Dismissed. It will not be suggested again.")
@@ -71,7 +71,7 @@ def _edited(pilot: AutopilotView) -> Json:
     return {name: value for name, value in pilot.items() if name in AutopilotIn.model_fields}
 
 
-@routes.page(f"{AUTOPILOT}/settings", "admin")
+@routes.page(f"{AUTOPILOT}/settings", "set up the autopilot")
 def settings(visit: Visit) -> Response:
     pilot = autopilot.settings.get(visit.caller)
     return visit.render(
@@ -83,7 +83,7 @@ def settings(visit: Visit) -> Response:
     )
 
 
-@routes.form(f"{AUTOPILOT}/settings", "admin")
+@routes.form(f"{AUTOPILOT}/settings", "set up the autopilot")
 def save(visit: Visit) -> Response:
     pilot = autopilot.settings.get(visit.caller)
     visit.refuse_if_changed(lambda: _edited(autopilot.settings.get(visit.caller)))

@@ -37,13 +37,13 @@ def typed_options(visit: Visit, platform: str) -> Json:
     return {name: visit.text(f"option:{name}") for name in names if f"option:{name}" in visit.form}
 
 
-@routes.page(CHANNEL, "admin")
+@routes.page(CHANNEL, "manage channels")
 def show(visit: Visit, id: int) -> Response:
     channel = channels.get(visit.caller, id)
     return visit.render("channels/channel.html", channel=channel, edited=edited(channel))
 
 
-@routes.form(CHANNEL, "admin")
+@routes.form(CHANNEL, "manage channels")
 def save(visit: Visit, id: int) -> Response:
     channel = channels.get(visit.caller, id)
     visit.refuse_if_changed(lambda: edited(channels.get(visit.caller, id)))
@@ -65,12 +65,12 @@ def _utm(text: str) -> dict[str, str]:
         raise BadInput("utm: write it like utm_source=mastodon&utm_medium=social.") from None
 
 
-@routes.form(f"{CHANNEL}/test", "admin")
+@routes.form(f"{CHANNEL}/test", "manage channels")
 def test(visit: Visit, id: int) -> Response:
     return visit.back(channels.test(visit.caller, id)["result"])
 
 
-@routes.form(f"{CHANNEL}/remove", "admin")
+@routes.form(f"{CHANNEL}/remove", "manage channels")
 def remove(visit: Visit, id: int) -> Response:
     channels.remove(visit.caller, id)
     return visit.redirect(f"{visit.base}/channels", "The channel is removed.")

@@ -27,7 +27,7 @@ def compose(visit: Visit) -> Response:
 def edit(visit: Visit, id: int) -> Response:
     slot = _stored(visit, id)
     if "edit" not in slot["actions"] and not visit.problem:
-        why = "" if visit.caller.may("editor") else " Only an editor can change what has been approved."
+        why = "" if visit.caller.may("manage posts") else " Only an editor can change what has been approved."
         return visit.redirect(f"/slots/{id}", f"It cannot be edited as it stands now.{why}", "bad")
     return _composer(visit, slot)
 

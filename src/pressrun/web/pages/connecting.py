@@ -25,7 +25,7 @@ CONNECT = f"{WORKSPACE}/channels/new/{{platform}}"
 SIGN_IN = f"{WORKSPACE}/sign-ins/{{id:int}}"
 
 
-@routes.page(f"{WORKSPACE}/channels/new", "admin")
+@routes.page(f"{WORKSPACE}/channels/new", "manage channels")
 def choose_platform(visit: Visit) -> Response:
     return visit.render("channels/platforms.html", names=platforms.NAMES)
 
@@ -57,7 +57,7 @@ def _form_of_failed(attempt: SignInView) -> str:
     return f"/w/{attempt['workspace_id']}/channels/new/{attempt['platform']}?{urlencode(query)}"
 
 
-@routes.page(CONNECT, "admin")
+@routes.page(CONNECT, "manage channels")
 def connect_page(visit: Visit, platform: str) -> Response:
     channel = _reconnecting(visit, platform)
     if visit.query_number("failed") and not visit.problem:
@@ -72,7 +72,7 @@ def connect_page(visit: Visit, platform: str) -> Response:
     )
 
 
-@routes.form(CONNECT, "admin")
+@routes.form(CONNECT, "manage channels")
 def connect(visit: Visit, platform: str) -> Response:
     channel, adapter, way = _reconnecting(visit, platform), platforms.get(platform), visit.text("way")
     if channel:
@@ -111,7 +111,7 @@ def _sign_in(visit: Visit, fields: Json) -> Response:
     )
 
 
-@routes.page(f"{WORKSPACE}/sign-ins/leaving", "admin")
+@routes.page(f"{WORKSPACE}/sign-ins/leaving", "manage channels")
 def leaving(visit: Visit) -> Response:
     """The content security policy lets no form lead to another site, so a page does."""
     if consent_page := visit.take_secret():
@@ -144,7 +144,7 @@ def callback(visit: Visit) -> Response:
     if visit.account:
         visit.callers = accounts.callers(visit.app, visit.account)
         visit.enter(attempt["workspace_id"])
-    if not (visit.inside and visit.caller.may("admin")):
+    if not (visit.inside and visit.caller.may("manage channels")):
         return visit.render("channels/thanks.html", attempt=attempt, made=made, form=_form_of_failed(attempt))
     if attempt["error"]:
         return visit.redirect(_form_of_failed(attempt))
@@ -153,12 +153,12 @@ def callback(visit: Visit) -> Response:
     return visit.redirect(f"{visit.base}/sign-ins/{attempt['id']}")
 
 
-@routes.page(SIGN_IN, "admin")
+@routes.page(SIGN_IN, "manage channels")
 def choices(visit: Visit, id: int) -> Response:
     return visit.render("channels/choices.html", attempt=signin.get(visit.caller, id))
 
 
-@routes.form(SIGN_IN, "admin")
+@routes.form(SIGN_IN, "manage channels")
 def choose(visit: Visit, id: int) -> Response:
     channel = signin.choose(visit.caller, id, visit.number("choice") or 0, visit.text("name").strip() or None)
     attempt = signin.get(visit.caller, id)

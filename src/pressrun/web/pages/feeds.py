@@ -55,14 +55,14 @@ def share(visit: Visit) -> Response:
     return visit.redirect(f"/slots/{slot['id']}" + ("/review" if slot["status"] == "pending_review" else ""))
 
 
-@routes.page(f"{FEEDS}/new", "admin")
+@routes.page(f"{FEEDS}/new", "manage feeds")
 def new(visit: Visit) -> Response:
     return visit.render(
         "sources/feed.html", feed=None, **_choices(visit, visit.workspace["default_channels"])
     )
 
 
-@routes.form(f"{FEEDS}/new", "admin")
+@routes.form(f"{FEEDS}/new", "manage feeds")
 def add(visit: Visit) -> Response:
     feeds.add(visit.caller, parse(FeedIn, {"url": visit.text("url"), **_rules(visit)}))
     return visit.redirect(f"{visit.base}/feeds", "Watching. Only entries from now on are shared.")
@@ -72,7 +72,7 @@ def _edited(feed: FeedView) -> Json:
     return {"channels": feed["channels"], "review": feed["review"]}
 
 
-@routes.page(FEED, "admin")
+@routes.page(FEED, "manage feeds")
 def show(visit: Visit, id: int) -> Response:
     feed = feeds.get(visit.caller, id)
     return visit.render(
@@ -80,14 +80,14 @@ def show(visit: Visit, id: int) -> Response:
     )
 
 
-@routes.form(FEED, "admin")
+@routes.form(FEED, "manage feeds")
 def save(visit: Visit, id: int) -> Response:
     visit.refuse_if_changed(lambda: _edited(feeds.get(visit.caller, id)))
     feeds.edit(visit.caller, id, parse(FeedEdit, _rules(visit)))
     return visit.redirect(f"{visit.base}/feeds", "Saved.")
 
 
-@routes.form(f"{FEED}/poll", "editor")
+@routes.form(f"{FEED}/poll", "check feeds")
 def poll(visit: Visit, id: int) -> Response:
     found = feeds.poll(visit.caller, id)
     said = f"Found {words.counted(len(found['slots']), 'new article')}." if found["slots"] else "Nothing new."
@@ -98,13 +98,13 @@ def poll(visit: Visit, id: int) -> Response:
     return visit.back(said)
 
 
-@routes.form(f"{FEED}/dismiss", "editor")
+@routes.form(f"{FEED}/dismiss", "check feeds")
 def dismiss(visit: Visit, id: int) -> Response:
     feeds.dismiss(visit.caller, id)
     return visit.back("Dismissed.")
 
 
-@routes.form(f"{FEED}/remove", "admin")
+@routes.form(f"{FEED}/remove", "manage feeds")
 def remove(visit: Visit, id: int) -> Response:
     feeds.remove(visit.caller, id)
     return visit.redirect(f"{visit.base}/feeds", "The feed is no longer watched.")

@@ -27,7 +27,7 @@ def home(visit: Visit) -> Response:
     caller = visit.caller
     if not visit.scripted:
         visit.browser.keep("workspace", str(caller.workspace_id))
-    destinations = alerts.every(caller) if caller.may("admin") else []
+    destinations = alerts.every(caller) if caller.may("manage alerts") else []
     return visit.render(
         "home.html",
         needs=attention.needs(visit.app, visit.callers.values()),

@@ -4,10 +4,10 @@ from urllib.parse import urlsplit
 
 from starlette.responses import Response
 
-from pressrun.actions.caller import Role
 from pressrun.actions.people import keys, members
 from pressrun.actions.people.keys import KeyIn
 from pressrun.actions.people.members import MemberIn
+from pressrun.actions.roles import Role
 from pressrun.core.inputs import Input, parse
 from pressrun.web.routes import WORKSPACE, Routes
 from pressrun.web.visit import Visit
@@ -23,14 +23,14 @@ class _RoleIn(Input):
     role: Role
 
 
-@routes.page(MEMBERS, "admin")
+@routes.page(MEMBERS, "manage members")
 def members_page(visit: Visit) -> Response:
     page = members.search(visit.caller, cursor=visit.query("cursor"))
     grants = members.grants(visit.caller, [member["id"] for member in page["items"]])
     return visit.render("settings/members.html", page=page, grants=grants, invited=visit.take_secret())
 
 
-@routes.form(MEMBERS, "admin")
+@routes.form(MEMBERS, "manage members")
 def invite(visit: Visit) -> Response:
     body = parse(MemberIn, {"email": visit.text("email"), "role": visit.text("role")})
     invited = members.invite(visit.caller, body, visit.browser.origin)
@@ -39,7 +39,7 @@ def invite(visit: Visit) -> Response:
     return visit.show_once(f"{visit.base}/settings/members", shown | {"local": local})
 
 
-@routes.form(f"{MEMBERS}/{{id:int}}/role", "admin")
+@routes.form(f"{MEMBERS}/{{id:int}}/role", "manage members")
 def set_role(visit: Visit, id: int) -> Response:
     # A key that they made since the dialog was opened has not been named in it.
     visit.refuse_if_changed(
@@ -49,7 +49,7 @@ def set_role(visit: Visit, id: int) -> Response:
     return _after_change(visit, f"{member['email']} is now {member['role']}.")
 
 
-@routes.form(f"{MEMBERS}/{{id:int}}/remove", "admin")
+@routes.form(f"{MEMBERS}/{{id:int}}/remove", "manage members")
 def remove_member(visit: Visit, id: int) -> Response:
     members.remove(visit.caller, id)
     return _after_change(visit, "Removed.")
@@ -60,20 +60,20 @@ def _after_change(visit: Visit, message: str) -> Response:
     return visit.redirect("/", message) if "own" in visit.form else visit.back(message)
 
 
-@routes.page(KEYS, "admin")
+@routes.page(KEYS, "manage keys")
 def keys_page(visit: Visit) -> Response:
     page = keys.search(visit.caller, cursor=visit.query("cursor"))
     return visit.render("settings/keys.html", page=page, made=visit.take_secret())
 
 
-@routes.form(KEYS, "admin")
+@routes.form(KEYS, "manage keys")
 def create_key(visit: Visit) -> Response:
     body = parse(KeyIn, {"name": visit.text("name"), "role": visit.text("role")})
     made = keys.create(visit.caller, body)
     return visit.show_once(f"{visit.base}/settings/keys", {"name": made["name"], "key": made["key"]})
 
 
-@routes.form(f"{KEYS}/{{id:int}}/revoke", "admin")
+@routes.form(f"{KEYS}/{{id:int}}/revoke", "manage keys")
 def revoke_key(visit: Visit, id: int) -> Response:
     keys.revoke(visit.caller, id)
     return visit.back("The key is revoked.")

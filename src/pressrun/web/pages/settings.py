@@ -17,7 +17,7 @@ def _edited(workspace: WorkspaceView) -> Json:
     return {name: value for name, value in workspace.items() if name != "paused"}
 
 
-@routes.page(f"{WORKSPACE}/settings", "editor")
+@routes.page(f"{WORKSPACE}/settings", "pause")
 def general(visit: Visit) -> Response:
     channels = finding.channel_choices(visit.caller, including=visit.workspace["default_channels"])
     return visit.render(
@@ -28,7 +28,7 @@ def general(visit: Visit) -> Response:
     )
 
 
-@routes.form(f"{WORKSPACE}/settings", "admin")
+@routes.form(f"{WORKSPACE}/settings", "change settings")
 def save(visit: Visit) -> Response:
     visit.refuse_if_changed(lambda: _edited(workspaces.get(visit.caller)))
     fields = {
@@ -41,20 +41,20 @@ def save(visit: Visit) -> Response:
     return visit.back("Saved.")
 
 
-@routes.form(f"{WORKSPACE}/pause", "editor")
+@routes.form(f"{WORKSPACE}/pause", "pause")
 def pause(visit: Visit) -> Response:
     workspaces.edit(visit.caller, WorkspaceIn(paused=True))
     return visit.back("Paused. Nothing goes out until you resume.")
 
 
-@routes.page(f"{WORKSPACE}/resume", "editor")
+@routes.page(f"{WORKSPACE}/resume", "pause")
 def resume_preview(visit: Visit) -> Response:
     if not visit.workspace["paused"]:
         return visit.redirect(visit.base, "This workspace is not paused.")
     return visit.render("targets/resume.html", outgoing=resuming.backlog(visit.caller))
 
 
-@routes.form(f"{WORKSPACE}/resume", "editor")
+@routes.form(f"{WORKSPACE}/resume", "pause")
 def resume(visit: Visit) -> Response:
     answer = visit.text("unchecked") or None
     workspaces.edit(visit.caller, parse(WorkspaceIn, {"paused": False, "unchecked": answer}))

@@ -56,7 +56,7 @@ def review(visit: Visit, id: int) -> Response:
     )
 
 
-@routes.form(f"{SLOT}/approve", "editor")
+@routes.form(f"{SLOT}/approve", "review")
 def approve(visit: Visit, id: int) -> Response:
     if (version := visit.number("version")) is None:
         raise BadInput("Read it before you approve it.")
@@ -64,7 +64,7 @@ def approve(visit: Visit, id: int) -> Response:
     return visit.redirect(f"/slots/{id}", "Approved.")
 
 
-@routes.form(f"{SLOT}/reject", "editor")
+@routes.form(f"{SLOT}/reject", "review")
 def reject(visit: Visit, id: int) -> Response:
     slots.reject(visit.caller, id, visit.text("note"))
     return visit.redirect(f"{visit.base}/review", "Sent back with your note.")
@@ -76,7 +76,7 @@ def submit(visit: Visit, id: int) -> Response:
     return visit.back("Sent for review." if in_review else "Scheduled.")
 
 
-@routes.form(f"{SLOT}/retry", "editor")
+@routes.form(f"{SLOT}/retry", "manage posts")
 def retry(visit: Visit, id: int) -> Response:
     if any(map(words.may_be_live, slots.retry(visit.caller, id)["targets"])):
         return visit.back("What failed will be tried again. What may be live still needs your decision.")

@@ -48,17 +48,19 @@ def failed(visit: Visit) -> Response:
         newest_first=True,
         **_filters(visit),
     )
-    replayable = targets.replay(visit.caller, **_filters(visit))["count"] if visit.caller.may("editor") else 0
+    replayable = (
+        targets.replay(visit.caller, **_filters(visit))["count"] if visit.caller.may("manage posts") else 0
+    )
     return visit.render("targets/failed.html", page=page, replayable=replayable)
 
 
-@routes.page(f"{WORKSPACE}/failed/replay", "editor")
+@routes.page(f"{WORKSPACE}/failed/replay", "manage posts")
 def replay_preview(visit: Visit) -> Response:
     outgoing = targets.replay(visit.caller, within=visit.query("within"), **_filters(visit))
     return visit.render("targets/replay.html", outgoing=outgoing)
 
 
-@routes.form(f"{WORKSPACE}/failed/replay", "editor")
+@routes.form(f"{WORKSPACE}/failed/replay", "manage posts")
 def replay(visit: Visit) -> Response:
     # Where the preview listed every post, those are sent, and not one that failed since.
     ids = parse(_Replay, {"ids": visit.texts("id")}).ids or None
@@ -70,7 +72,7 @@ def replay(visit: Visit) -> Response:
     )
 
 
-@routes.form(f"{TARGET}/retry", "editor")
+@routes.form(f"{TARGET}/retry", "manage posts")
 def retry(visit: Visit, id: int) -> Response:
     return visit.back(f"The post on {targets.retry(visit.caller, id)['channel']} will be tried again.")
 
@@ -88,7 +90,7 @@ def cancel(visit: Visit, id: int) -> Response:
     return visit.back(f"Skipped {targets.cancel(visit.caller, id)['channel']}.")
 
 
-@routes.form(f"{TARGET}/reschedule", "editor")
+@routes.form(f"{TARGET}/reschedule", "manage posts")
 def reschedule(visit: Visit, id: int) -> Response:
     when = visit.text("when") or visit.times.read_field(visit.text("at"))
     moved = targets.reschedule(visit.caller, id, when)
