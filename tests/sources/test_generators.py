@@ -102,7 +102,7 @@ def test_a_generators_own_syntax_gives_what_its_author_means(read, site, body, m
         ("Zola", "![](/a.png)", "static/a.png"),
         ("Pelican", "![]({static}/images/a.png)", "content/images/a.png"),
         ("Obsidian", "![[Pasted image 1.png|300]]", "files/deep/Pasted image 1.png"),
-        ("Obsidian", "![A|300](a.png)", "files/a.png"),
+        ("Obsidian", "![A|300](a.png#wide)", "files/a.png"),
         ("GitHub", "![](../docs/a.png?raw=true)", "docs/a.png"),
     ],
 )

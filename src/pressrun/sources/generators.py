@@ -197,7 +197,7 @@ class Site:
 
     def _named(self, written: str) -> list[Path]:
         """Obsidian, `ref`, `post_url` and many themes find a file by its name, wherever it lies."""
-        name = unquote(written).casefold().lstrip("/")
+        name = unquote(written.partition("#")[0]).casefold().lstrip("/")
         alike = self._by_name.get(name.rpartition("/")[2], [])
         matching = [path for path in alike if path.as_posix().casefold().endswith(f"/{name}")]
 
