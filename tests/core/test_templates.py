@@ -53,6 +53,7 @@ def test_tags_become_hashtags_and_internal_ones_stay_private():
         ("2027", ""),
         ("2027-01", ""),
         ("A*", ""),
+        ("http://schemas.google.com/blogger/2008/kind#post", ""),
         ("$5 meals", ""),
         ("a" * 65, ""),
     ],

@@ -1,6 +1,7 @@
 """What an article says is never read by a network as a mention or a hashtag."""
 
 import re
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
@@ -30,6 +31,22 @@ def test_only_what_was_typed_in_the_template_mentions_or_tags(world, platform):
 def test_addresses_and_prices_in_a_title_stay_whole(world):
     title = "me@a.example pays $5 for C# at https://a.example/@me#top or medium.com/@me"
     assert posted(world, "mastodon", "{title}", title=title) == title
+
+
+@pytest.mark.parametrize(
+    "title", ["Node.js/Deno比較＠bob", "React.js/Vue.js,@bob", "https://a.example/x、#tag"]
+)
+def test_a_sign_after_an_address_or_after_what_only_looks_like_one_is_stopped(world, title):
+    assert posted(world, "x", "{title}", title=title)[-5:].replace("＠", "@") in ("@\u2060bob", "#\u2060tag")
+
+
+def test_a_title_reaches_a_link_site_as_it_was_written(world):
+    world.connect("ghost", "blog")
+    world.manual("hackernews")
+    slot = world.article("blog", "hackernews", title="On @media")
+    world.work()
+    link = world.target(slot, "hackernews")["composer_url"]
+    assert parse_qs(urlsplit(link).query)["t"] == ["On @media"]
 
 
 def test_a_post_is_recognised_after_a_lost_reply_although_the_network_dropped_the_joiner(world):

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pressrun.core import templates
+from pressrun.core import mentions, templates
 from pressrun.core.errors import BadInput
 from pressrun.engine import pages
 from pressrun.platforms.reply import Reply
@@ -140,7 +140,7 @@ def test_any_page_is_read(body, charset):
 
 @given(texts)
 def test_an_inert_title_looks_the_same_and_every_hashtag_is_one_word_with_a_letter(text):
-    assert templates.inert(text).replace("\u2060", "") == text.replace("\u2060", "")
+    assert mentions.inert(text).replace("\u2060", "") == text.replace("\u2060", "")
     name = templates.hashtags([text]).removeprefix("#")
     assert not name or (any(map(str.isalpha, name)) and not set(name) & set(" @#&+."))
 

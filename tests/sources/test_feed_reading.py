@@ -175,6 +175,17 @@ def test_an_excerpt_is_the_authors_words_alone(markup, excerpt):
     assert article_of(markup).excerpt == excerpt
 
 
+@pytest.mark.parametrize(
+    ("summary", "excerpt"),
+    [
+        ("Why Vec<T> grows &amp; a <div> does not", "Why Vec<T> grows & a <div> does not"),
+        ("<p>Hi.</p>", "Hi."),
+    ],
+)
+def test_a_json_feeds_summary_is_plain_text_unless_it_is_clearly_html(summary, excerpt):
+    assert only(json_feed({"url": LINK, "summary": summary})).article(Page()).excerpt == excerpt
+
+
 def test_entities_in_a_summary_that_is_called_plain_text_are_read():
     entry = only(atom(f'<link href="{LINK}"/><summary>&amp;ldquo;1 &lt; 2&amp;rdquo;</summary>'))
     assert entry.article(Page()).excerpt == "“1 < 2”"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from pressrun.core.templates import with_utm
 
-_LINK = re.compile(r"""(?<![A-Za-z0-9])(?i:https?://)\w[^\s<>"|`“”‘’«»「」（）。、，！？]*""")
+LINK = re.compile(r"""(?<![A-Za-z0-9])(?i:https?://)\w[^\s<>"|`“”‘’«»「」（）。、，！？]*""")
 
 
 def trimmed(address: str) -> str:
@@ -20,7 +20,7 @@ def trimmed(address: str) -> str:
 
 def first_link(text: str) -> str:
     """Empty if there is none."""
-    return trimmed(found[0]) if (found := _LINK.search(text)) else ""
+    return trimmed(found[0]) if (found := LINK.search(text)) else ""
 
 
 def tagged(text: str, utm: Mapping[str, str]) -> str:
@@ -33,4 +33,4 @@ def tagged(text: str, utm: Mapping[str, str]) -> str:
         except ValueError:  # it only begins like an address
             return found[0]
 
-    return _LINK.sub(tag, text) if utm else text
+    return LINK.sub(tag, text) if utm else text

@@ -20,12 +20,6 @@ _IN_BRACES = re.compile(r"\{ ?([^\W\d]\w{0,30}) ?\}")
 _ADDRESS = re.compile(r"https?://\S+")
 _GRAPHEME = regex.compile(r"\X")
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}_]+")
-_SIGN = regex.compile(
-    r"(?P<address>https?://\S+|\.[a-z]{2,24}/\S*)"
-    r"|(?:(?<![A-Za-z0-9_])|(?<=\b[Rr][Tt]))[@＠](?=[\p{L}\p{N}_\[])"  # not in an email address
-    r"|[#＃](?=[\p{L}\p{N}_])|(?<!\S)[#＃](?=[^\s\p{M}])"
-    r"|(?<!\w)\$(?=[A-Za-z])"
-)
 _TAG_WORD = regex.compile(r"[\p{L}\p{N}_][\p{L}\p{M}\p{N}_\u200c]*")
 # A hashtag holds no signs, so those that are part of a name are written as people say them.
 _SPOKEN = (
@@ -35,7 +29,7 @@ _SPOKEN = (
     (re.compile(r"(?<=\w)[#♯](?![^\W\d])"), " sharp "),
     (re.compile(r"(?<!\S)\.(?=[A-Za-z])"), " dot "),
 )
-_UNSPOKEN = regex.compile(r"[*%\p{Sc}\p{Sm}]")
+_UNSPOKEN = regex.compile(r"[*%\p{Sc}\p{Sm}]|://")  # Blogger lists an address among its categories
 _LONGEST_HASHTAG = 64  # on Bluesky
 
 
@@ -91,14 +85,6 @@ def _shorten(text: str, fits: Callable[[str], bool]) -> str:
     cut = cuts[fitting - 1]
     space = text.rfind(" ", max(1, cut - 20), cut + 1)
     return shortened(space if space > 0 and fits(shortened(space)) else cut)
-
-
-def inert(text: str) -> str:
-    """The text as it looks, in which no network finds a mention, a hashtag or a stock symbol.
-
-    A word joiner after the sign cannot be seen, and ends the name before it starts. Addresses stay whole.
-    """
-    return _SIGN.sub(lambda found: found["address"] or f"{found[0]}\u2060", text)
 
 
 def hashtags(tags: Iterable[str]) -> str:

@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from pressrun.core import links, templates
+from pressrun.core import links, mentions, templates
 from pressrun.core.jsontypes import Json
 from pressrun.platforms.post import Article
 from pressrun.store.change import Change
@@ -47,8 +47,8 @@ def render(slot: Slot, target: Target, channel: Channel, url: str, *, final: boo
         return [links.tagged(text.strip(), channel.rules.utm) for text in written]
     link = templates.with_utm(url, channel.rules.utm)
     fields = {
-        "title": templates.inert(article["title"]),
-        "excerpt": templates.inert(article.get("excerpt", "")),
+        "title": mentions.inert(article["title"]),
+        "excerpt": mentions.inert(article.get("excerpt", "")),
         "hashtags": templates.hashtags(article.get("tags", ())),
         "url": link,
     }

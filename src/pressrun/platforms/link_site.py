@@ -3,6 +3,7 @@
 import re
 
 from pressrun.core.jsontypes import Json
+from pressrun.core.mentions import JOINER
 from pressrun.platforms.base import Platform
 
 _URL = re.compile(r"https?://\S*[^\s.,;:!?]")
@@ -15,7 +16,8 @@ def split(text: str, url: str = "") -> tuple[str, str]:
     if url and url in text:
         before, _, after = text.rpartition(url)
         text = before + after if after.strip() else before.rstrip().rstrip(":|-–—")
-    return " ".join(text.split()), url
+    # These sites have no mentions to stop, and a joiner would hide the word from their search.
+    return " ".join(text.replace(JOINER, "").split()), url
 
 
 class LinkSite(Platform):

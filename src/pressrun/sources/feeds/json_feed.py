@@ -1,6 +1,7 @@
 """JSON Feed, versions 1 and 1.1."""
 
 import codecs
+import re
 from html import escape
 
 import orjson
@@ -12,6 +13,8 @@ from pressrun.platforms.reply import Reply
 from pressrun.sources.feeds import content, dates
 from pressrun.sources.feeds.entries import Entry, Feed, NotAFeed, limit_entries
 from pressrun.sources.feeds.secrets import Secrets
+
+_MARKUP = re.compile(r"</[a-z]|<(?:br|img|p)\b", re.IGNORECASE)
 
 
 def read(reply: Reply, secrets: Secrets) -> Feed:
@@ -34,6 +37,11 @@ def _text(item: Json, *names: str) -> str:
     return next((str(value) for value in values if type(value) in (str, int) and value != ""), "")
 
 
+def _html(summary: str) -> str:
+    """A summary is meant to be plain text, in which `Vec<T>` is no tag, but some generators write HTML."""
+    return summary if _MARKUP.search(summary) else escape(content.unescape(summary))
+
+
 def _entry(item: Json, base: str, secrets: Secrets) -> Entry:
     guid, tags = _text(item, "id").strip(), item.get("tags")
     link = _text(item, "url") or pages.address("", guid) or _text(item, "external_url")
@@ -43,7 +51,7 @@ def _entry(item: Json, base: str, secrets: Secrets) -> Entry:
         url=secrets.address(base, link),
         title=content.title(_text(item, "title")),
         date=dates.read(_text(item, "date_published", "date_modified")),
-        summary=_text(item, "summary"),
+        summary=_html(_text(item, "summary")),
         body=_text(item, "content_html") or escape(_text(item, "content_text")),
         tags=[tag for tag in tags if isinstance(tag, str)] if isinstance(tags, list) else [],
         image=None if content.is_decoration(image) else secrets.address(base, image),
