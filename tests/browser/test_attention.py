@@ -80,7 +80,7 @@ def test_posts_that_wait_for_a_failed_article_need_a_person_and_are_not_going_ou
     assert "2 posts wait for this article" in world.notices("failed")[0]["message"]
     signed_in.goto("/w/1")
     sees(signed_in, "Nothing is scheduled")
-    blocked = group(signed_in, "Waiting for an article that failed")
+    blocked = group(signed_in, "Held up by their article")
     expect(blocked).to_contain_text("2 posts")
     follow(blocked, "Open")
     expect(signed_in.locator(".branches").get_by_text("Held up", exact=True)).to_have_count(2)

@@ -93,7 +93,7 @@ def test_from_the_first_run_to_a_published_article(world, page):
     press(page, "Mark done")
     sees(page, "Is it live on x?")
     press(page, "Yes, it is live")
-    sees(page, "Nothing left for you")
+    sees(page, "Nothing to post now")
 
     assert {target["state"] for target in slots.get(world.owner, 1)["targets"]} == {"published"}
     assert (len(ghost.posts), len(mastodon.posts)) == (1, 1)

@@ -14,12 +14,26 @@ _NAMED = 5  # channels in one sentence
 
 def of_slot(change: Change, slot: Slot) -> list[str]:
     workspace = change.get(Workspace, slot.workspace_id)
-    found = (_slug(slot), _expiry(change, workspace, slot), _credits(change, workspace, slot))
+    found = (_slug(slot), _doubt(change, slot), _expiry(change, workspace, slot), _credits(change, workspace, slot))
     return [caution for caution in found if caution]
 
 
 def _unsent(change: Change, slot: Slot) -> list[Target]:
     return [target for target in change.family(slot.id) if target.state in UNSTARTED]
+
+
+def _names(change: Change, some: list[Target]) -> str:
+    names = ", ".join(change.get(Channel, target.channel_id).name for target in some[:_NAMED])
+    return names + (f" and {len(some) - _NAMED:,} more" if len(some) > _NAMED else "")
+
+
+def _doubt(change: Change, slot: Slot) -> str | None:
+    if not (unsure := [target for target in _unsent(change, slot) if target.out and not target.parts]):
+        return None
+    return (
+        f"It may be live on {_names(change, unsure)} already. "
+        "It is sent there only if a look-up shows that it is not; otherwise a person is asked."
+    )
 
 
 def _slug(slot: Slot) -> str | None:
@@ -40,9 +54,7 @@ def _expiry(change: Change, workspace: Workspace, slot: Slot) -> str | None:
     late = [target for target in _unsent(change, slot) if (target.post_at or 0) > slot.expires_at]
     if not late:
         return None
-    names = ", ".join(change.get(Channel, target.channel_id).name for target in late[:_NAMED])
-    more = f" and {len(late) - _NAMED:,} more" if len(late) > _NAMED else ""
-    return f"Nothing will go out on {names}{more}: its time there is after {when}, when it is too late."
+    return f"Nothing will go out on {_names(change, late)}: its time there is after {when}, when it is too late."
 
 
 def _credits(change: Change, workspace: Workspace, slot: Slot) -> str | None:

@@ -115,7 +115,7 @@ def _reason(change: Change, target: Target, channel: Channel) -> str | None:
 
 def _held_up(target: Target, channel: Channel, blocked: bool) -> str | None:
     if blocked:
-        return "It waits for its article, which failed."
+        return "Its article needs a person first."
     if target.state not in ("scheduled", "verifying"):
         return None
     return "The channel has to be reconnected." if channel.flagged else target.error

@@ -49,7 +49,7 @@ def standing(caller: Caller, view: SlotView, *, follow: bool = False) -> None:
             "Time": times.full(view["scheduled_at"]),
             "Expires": times.full(view["expires_at"]),
             "Note": view["note"],
-            "Next": _next_for_slot(view) or (command(f"slot show {view['id']}") if follow else None),
+            "Next": _next_for_slot(times, view) or (command(f"slot show {view['id']}") if follow else None),
         }
     )
 
@@ -187,12 +187,13 @@ def _target(times: Times, view: TargetView) -> None:
     )
 
 
-def _next_for_slot(view: SlotView) -> str | None:
+def _next_for_slot(times: Times, view: SlotView) -> str | None:
     id = view["id"]
     if view["status"] in ("draft", "pending_review") and any(each["expired"] for each in view["targets"]):
         return f"{command(f'slot edit {id} --at TIME --expires TIME')}  # it has expired"
     if view["status"] == "draft":
-        return command(f"slot submit {id}" + ("" if view["scheduled_at"] else " --at TIME"))
+        timed = view["scheduled_at"] and not times.passed(view["scheduled_at"])
+        return command(f"slot submit {id}" + ("" if timed else " --at TIME"))
     if view["status"] == "pending_review":
         return f"{command(f'slot approve {id}')}\n{command(f'slot reject {id} --note WHY')}"
     return command(f"slot redraft {id}") if view["status"] == "cancelled" else None

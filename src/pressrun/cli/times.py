@@ -29,6 +29,9 @@ class Times:
     def full(self, iso: str | None) -> str:
         return f"{self.short(iso)} {self.zone.key}" if iso else ""
 
+    def passed(self, iso: str) -> bool:
+        return from_iso(iso) < self._now
+
     def span(self, since: str | None, until: str | None) -> tuple[Instant | None, Instant | None]:
         """The first and last instant of --from and --to. A day counts whole."""
         return self._read(since, "00:00"), self._read(until, "23:59:59.999")
