@@ -9,7 +9,7 @@ def test_a_replay_names_what_it_leaves_out_and_warns_when_asked_to_send_it(cli, 
     replayed = cli("target replay --yes").output
     assert "Left out: 1 post that may be live" in replayed and "Scheduled 1 post again" in replayed
     assert cli.json("target replay --yes") == {"count": 0, "items": [], "undecided": 1}
-    assert "may be live" in cli("slot retry 1", code=1).output
+    assert "may be live" in cli("slot retry 1", code=4).output
     assert "a second time" in cli("target replay --code PUBLISH_INTERRUPTED --dry-run").output
 
 

@@ -236,7 +236,10 @@ def _worker_problem(app: App) -> str | None:
     found = health.check(app)
     if found.problem or found.workers:
         return found.problem
-    return "No worker is running, so nothing will be sent. Start `pressrun serve` or `pressrun worker`."
+    return (
+        "No worker is running. Start `pressrun serve` or `pressrun worker`, "
+        "unless cron runs `pressrun worker --once`."
+    )
 
 
 def coming(caller: Caller, limit: int) -> list[TargetView]:

@@ -14,7 +14,12 @@ _NAMED = 5  # channels in one sentence
 
 def of_slot(change: Change, slot: Slot) -> list[str]:
     workspace = change.get(Workspace, slot.workspace_id)
-    found = (_slug(slot), _doubt(change, slot), _expiry(change, workspace, slot), _credits(change, workspace, slot))
+    found = (
+        _slug(slot),
+        _doubt(change, slot),
+        _expiry(change, workspace, slot),
+        _credits(change, workspace, slot),
+    )
     return [caution for caution in found if caution]
 
 
@@ -54,7 +59,8 @@ def _expiry(change: Change, workspace: Workspace, slot: Slot) -> str | None:
     late = [target for target in _unsent(change, slot) if (target.post_at or 0) > slot.expires_at]
     if not late:
         return None
-    return f"Nothing will go out on {_names(change, late)}: its time there is after {when}, when it is too late."
+    names = _names(change, late)
+    return f"Nothing will go out on {names}: its time there is after {when}, when it is too late."
 
 
 def _credits(change: Change, workspace: Workspace, slot: Slot) -> str | None:
