@@ -10,7 +10,8 @@ from pressrun.core.links import LINK
 JOINER = "\u2060"  # the word joiner, which cannot be seen and is part of no name
 
 _SIGN = (
-    rf"(?P<address>{LINK.pattern}|\.\L<domains>/[!-~]*)"  # medium.com/@name is one, Node.js/@types is not
+    # medium.com/@name is an address, and Node.js/@types is not. Looking ahead spares most dots the list.
+    rf"(?P<address>{LINK.pattern}|\.(?=[a-z]{{2,24}}/)\L<domains>/[!-~]*)"
     r"|(?:(?<![A-Za-z0-9_])|(?<=\b[Rr][Tt]))[@＠](?=[\p{L}\p{N}_\[])"  # not in an email address
     r"|[#＃](?=[\p{L}\p{N}_])|(?<!\S)[#＃](?=[^\s\p{M}])"
     r"|(?<!\w)\$(?=[A-Za-z])"
