@@ -332,3 +332,74 @@ def test_a_network_that_the_workspace_lacks_is_named_and_the_row_goes_to_its_oth
 def test_a_link_that_lost_its_address_is_an_error(world):
     data = as_csv([*OWN, "Link"], [*ONE, "Read more"])
     assert errors(run(world, data)) == ["Row 2: Link: 'Read more' is not a web address."]
+
+
+@pytest.mark.parametrize("heading", ["Post?", "Schedule?", "Use", "Go live", "Post this?", "To share"])
+def test_a_no_under_a_heading_that_is_only_a_verb_makes_a_draft(world, heading):
+    run(world, as_csv(["Time", "Content", heading], [*ONE, "❌"], [*TWO, "yes"]))
+    assert list(zip(texts(world), statuses(world), strict=True)) == [("One", "draft"), ("Two", "scheduled")]
+
+
+def test_a_column_that_numbers_the_posts_asks_nothing(world):
+    run(world, as_csv([*OWN, "Post"], [*ONE, "0"], [*TWO, "1"]))
+    assert statuses(world) == ["scheduled", "scheduled"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "status"),
+    [
+        ("Notes", "DRAFT - wait for the photo", "draft"),
+        ("Notes", "hold until legal replies", "draft"),
+        ("Notes", "do NOT use", "draft"),
+        ("Notes", "Still needs approval", "draft"),
+        ("Topic", "Draft beer", "scheduled"),
+        ("Topic", "Hold the milk", "scheduled"),
+        ("Status", "Idea", "draft"),
+        ("Status", "To do", "draft"),
+        ("Status", "Needs edits", "draft"),
+        ("Posted", "14/02/2027", "draft"),
+    ],
+)
+def test_a_row_is_held_back_in_the_words_that_people_type(world, heading, cell, status):
+    run(world, as_csv([*OWN, heading], [*ONE, cell]))
+    assert statuses(world) == [status]
+
+
+@pytest.mark.parametrize("nothing", ["N/A", "-", "—", "None"])
+def test_a_cell_that_says_it_is_empty_is_not_published(world, nothing):
+    run(world, as_csv([*OWN, "Hashtags", "First comment", "Link", "Image 1", "Image 2"], ONE + [nothing] * 5))
+    assert [(slot["text"], slot["replies"], slot["media"]) for slot in saved(world)] == [("One", [], [])]
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells"),
+    [
+        (["due_date", "time_slot", "hour"], ["2027-03-02", "10:00", "10.0"]),
+        (["Day", "Time"], ["2027-03-02", "10:00"]),
+        (["Date", "Time"], ["46448", "10:00"]),
+        (["Date", "Time"], ["2027-03-02 00:00:00", "10:00"]),
+    ],
+)
+def test_a_date_and_a_time_in_columns_of_their_own(world, headings, cells):
+    run(world, as_csv(["Text", *headings], ["One", *cells]))
+    assert timed(world) == [FIRST]
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "words"),
+    [
+        (["Date", "Time"], ["2027-03-02 00:00:00", ""], "no time of day"),
+        (["Time", "Time zone"], ["2027-07-02 10:00", "EST"], "America/New_York"),
+        (["Time", "Link"], [ONE[0], "and more. Really"], "not a web address"),
+    ],
+)
+def test_a_cell_that_would_be_misread_is_an_error(world, headings, cells, words):
+    [error] = errors(run(world, as_csv(["Text", *headings], ["One", *cells])))
+    assert words in error
+
+
+@pytest.mark.parametrize("networks", ["Mastodon/Twitter", "Mastodon & X", "mastodon + x", "Mastodon and X"])
+def test_networks_are_listed_without_commas(world, networks):
+    world.manual("x")
+    run(world, as_csv([*OWN, "Platform"], [*ONE, networks]))
+    assert [channels_of(slot) for slot in saved(world)] == [["mastodon", "x"]]

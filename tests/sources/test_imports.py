@@ -84,7 +84,7 @@ def test_one_row_can_have_several_errors(world):
         (OWN, ["2027-03-02 10:00", ""], "The text is empty"),
         ([*OWN, "Channels"], [*ONE, "mastadon"], "no channel called 'mastadon'"),
         ([*OWN, "Media"], [*ONE, "C:\\cat.png"], "is not a web address"),
-        ([*OWN, "Status"], [*ONE, "Idea"], "Status: 'Idea'"),
+        ([*OWN, "Status"], [*ONE, "Maybe"], "Status: 'Maybe'"),
         ([*OWN, "Per channel"], [*ONE, "[1]"], "Per channel"),
         ([*OWN, "Per channel"], [*ONE, '{"x": {"text": "a"}}'], "'x' is not among"),
         ([*OWN, "Slot ID"], [*ONE, "7"], "Slot ID"),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from pressrun.core.errors import BadInput, TooLarge
 from pressrun.core.time import to_iso
@@ -143,8 +144,7 @@ def _read_times(rows: Sequence[Row], stated: Order | None) -> Order | None:
     written: dict[Row, dict[str, tuple[str, Readings]]] = {}
     for row in rows:
         values, written[row] = row.values, {}
-        day = values.get("date", "")
-        when = f"{re.sub(' 0?0:00(:00)?$', '', day)} {values['time']}".strip() if "time" in values else day
+        when = " ".join(values[name] for name in ("date", "time") if name in values)
         for column, text in (("time", when), ("expires", values.get("expires"))):
             if text and column == "time" and text.lower() in ("now", "queue"):
                 row.times[column] = text.lower()
@@ -157,7 +157,7 @@ def _read_times(rows: Sequence[Row], stated: Order | None) -> Order | None:
         zone = None
         if "zone" in row.values:
             with row.checking():
-                zone = parse_zone(row.values["zone"])
+                zone = _zone(row.values["zone"])
         for column, (text, found) in written[row].items():
             with row.checking(column):
                 moment = order.settle(text, found)
@@ -170,6 +170,13 @@ def _read_times(rows: Sequence[Row], stated: Order | None) -> Order | None:
         _set_mark(row)
     mattered = any(len({found.get(each) for each in dates.ORDERS}) > 1 for found in every)
     return min(order.possible) if mattered and len(order.possible) == 1 else None
+
+
+def _zone(name: str) -> ZoneInfo:
+    """The zones EST and MST never have summer time, whereas people write those names all year."""
+    if name.upper() in ("EST", "MST"):
+        raise BadInput(f"{name} may or may not mean summer time. Name a place, such as America/New_York.")
+    return parse_zone(name)
 
 
 def _set_mark(row: Row) -> None:

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias, get_args
 from pressrun.core.errors import BadInput
 from pressrun.core.machines import Status
 from pressrun.sources.spreadsheet_cells import yes_or_no
-from pressrun.sources.spreadsheet_dates import unaccented
+from pressrun.sources.spreadsheet_dates import is_date, unaccented
 
 # What a column asks. A yes under Draft stops the row, and a yes under Approved allows it. Published
 # is unclear: a yes may mean that the row went out already, or that it may go out.
@@ -43,6 +43,7 @@ _QUESTIONS: list[tuple[Question, re.Pattern[str]]] = [
     ),
     ("unclear", re.compile(r"^(is )?(published|live|publicado|publie|veroffentlicht)$")),
 ]
+_VERB = re.compile(rf"(to )?({_PUBLISH}|tweet|queue|go live)( it| this)?")
 _RECORD = re.compile(r" (by|at|on|date|until|url|link)$")  # as in Approved by, where any value is a yes
 _OWN_STATUSES: dict[str, Status] = {status.replace("_", " "): status for status in get_args(Status)}
 _STATUSES: list[tuple[Status, re.Pattern[str]]] = [
@@ -60,19 +61,28 @@ _STATUSES: list[tuple[Status, re.Pattern[str]]] = [
     ("published", re.compile(rf"{_GONE_OUT}|live|publicad[oa]|publiee?|veroffentlicht")),
     (
         "draft",
-        re.compile(rf"(on )?({_STOP})|private|in progress|not started|({_NOT}) ({_APPROVED}|{_PUBLISH})"),
+        re.compile(
+            rf"(on )?({_STOP})|private|idea|to ?do|pending|in progress|not started|"
+            rf"({_NOT}) ({_APPROVED}|{_PUBLISH}|edits?|changes|work)"
+        ),
     ),
 ]
 _REMARK = re.compile(
     r"^(draft|(on )?hold|skip|cancell?ed|rejected|entwurf|brouillon|borrador)$|"
-    r"\b((do not|don t|dont) (publish|post|send|schedule)|not (yet )?approved|no publicar|ne pas publier|"
-    r"nicht (posten|veroffentlichen))\b"
+    r"\b((do not|don t|dont) (publish|post|send|schedule|share|use$)|not (yet )?approved|on hold|"
+    r"hold (until|off)|(needs|awaiting|pending) approval|"
+    r"no publicar|ne pas publier|nicht (posten|veroffentlichen))\b"
 )
 
 
 def _words(text: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[:500])
     return " ".join(re.findall(r"[^\W_]+", unaccented(spaced)))
+
+
+def is_verb(heading: str) -> bool:
+    """Whether a heading is one like Post, which may stand above a yes or a no, or above the post itself."""
+    return bool(_VERB.fullmatch(_words(heading)))
 
 
 def question_of(heading: str) -> Question | None:
@@ -110,7 +120,7 @@ def stops(heading: str, question: Question, text: str) -> bool:
         return answer == (question == "stops")
     if status and (question == "allows" or status != "scheduled"):
         return status != "scheduled"
-    if _RECORD.search(_words(heading)):
+    if _RECORD.search(_words(heading)) or (question == "stops" and is_date(text)):
         return question == "stops" or _words(text) in ("tbd", "tbc", "pending", "n a", "none", "nobody", "")
     raise BadInput(
         f"{heading}: this may say whether to publish the row, and {text[:40]!r} is neither yes nor no. "
@@ -120,4 +130,4 @@ def stops(heading: str, question: Question, text: str) -> bool:
 
 def remark_stops(text: str) -> bool:
     """Whether a cell in a column that is not used otherwise, such as Notes, says not to publish."""
-    return bool(_REMARK.search(_words(text)))
+    return any(_REMARK.search(_words(clause)) for clause in re.split(r"[,.:;!(\n]|\s[-–—]\s", text[:500]))

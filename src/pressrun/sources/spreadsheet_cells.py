@@ -8,13 +8,15 @@ from contextlib import suppress
 # An upload is exported by its content, because its id means another file in another installation.
 UPLOAD = re.compile(r"media:sha256-([0-9a-f]{64})")
 ERROR_VALUE = re.compile(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!)")
+# What people type in a cell to show that they left it empty on purpose.
+NOTHING = re.compile(r"\s*(n/a|none|[-–—]+)\s*", re.IGNORECASE)
 
 _FORMULA = re.compile(rf"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠]|{ERROR_VALUE.pattern}\Z)")
 _YES_NO = {
     **dict.fromkeys(("yes", "y", "true", "1", "x", "ok", "✓", "✔", "✅", "☑", "ja", "wahr", "waar"), True),
     **dict.fromkeys(("oui", "vrai", "sí", "si", "sì", "verdadero", "vero", "sim", "verdadeiro"), True),
     **dict.fromkeys(("", "no", "n", "false", "0", "-", "☐", "nein", "falsch", "nee", "onwaar"), False),
-    **dict.fromkeys(("non", "faux", "falso", "não"), False),
+    **dict.fromkeys(("non", "faux", "falso", "não", "❌", "✗", "✘"), False),
 }
 _SPLIT = {
     "||": re.compile(r"\|\|"),

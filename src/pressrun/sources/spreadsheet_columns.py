@@ -24,6 +24,8 @@ from pressrun.sources.workbook import Appearance
 
 _SAMPLE = 30  # rows that show what a column holds
 _ADDRESSES = ("link", "media", "url", "image", "canonical_url")
+_MAY_SAY_NOTHING = {*_ADDRESSES, "hashtags", "replies", "alt", "image_alt", "tags", "categories", "expires"}
+_MIDNIGHT = re.compile(r" 0?0:00(:00)?$")  # which programs add to a date that has no time
 _WHOLE_ADDRESS = re.compile(r"https?://\S+(?<!\.\.\.)(?<!…)", re.IGNORECASE)
 _KIND = re.compile(r"type|polloption1")  # Metricool's and Publer's columns for what is not a plain post
 
@@ -40,10 +42,15 @@ class Columns:
     def __init__(self, headings: list[str], layout: Layout, body: Sequence[tables.Row]) -> None:
         self._headings = headings
         self._body = body
+        verbs = {
+            place
+            for place, heading in enumerate(headings)
+            if approval.is_verb(heading) and self._holds_answers(place)
+        }
         self._meanings = {
             place: meaning
             for place, heading in enumerate(headings)
-            if (meaning := meaning_of(heading, layout))
+            if place not in verbs and (meaning := meaning_of(heading, layout))
         }
         self._fields = self._choose_fields()
         used = {place for places in self._fields.values() for place in places}
@@ -54,7 +61,8 @@ class Columns:
             for place, heading in others.items()
             if platform_of(heading) and any(cells.yes_or_no(text) is not None for text in self._texts(place))
         }
-        self._questions = {
+        self._questions: dict[int, approval.Question] = dict.fromkeys(verbs, "allows")
+        self._questions |= {
             place: question
             for place, heading in others.items()
             if (question := approval.question_of(heading))
@@ -85,6 +93,12 @@ class Columns:
         found = (text_of(row.cells[place]).strip() for row in self._body[:rows] if place < len(row.cells))
         return [text for text in found if text]
 
+    def _holds_answers(self, place: int) -> bool:
+        """Whether most of a column says yes or no. Figures do not count, since they may number the rows."""
+        texts = self._texts(place)
+        answers = sum(cells.yes_or_no(text) is not None and not text.isdecimal() for text in texts)
+        return answers * 2 > len(texts)
+
     def _choose_fields(self) -> dict[str, list[int]]:
         """The columns of each field."""
         candidates: dict[str, list[int]] = {}
@@ -96,13 +110,18 @@ class Columns:
                 candidates.setdefault("body" if is_body else meaning.field, []).append(place)
         fields = {}
         for field, places in candidates.items():
-            chosen = fields[field] = [place for place in places if not self._meanings[place].vague] or places
+            plain = [place for place in places if not self._meanings[place].vague]
+            chosen = fields[field] = plain or (self._with_clocks(places) if field == "time" else places)
             if len(chosen) > 1 and field not in LISTS:
                 first, second = (self._headings[place] for place in chosen[:2])
                 raise BadInput(f"{first} and {second} mean the same. Rename the one that is not to be used.")
         if not fields.keys() & {"text", "title"}:
             raise BadInput("no column is called Text.")
         return fields
+
+    def _with_clocks(self, places: list[int]) -> list[int]:
+        """Of a Time slot with 12:00 and an Hour with 12, the first is the time. Failing that, all may be."""
+        return [place for place in places if ":" in "".join(self._texts(place, _SAMPLE))] or places
 
     def _fits(self, place: int, meaning: Heading) -> bool:
         """Some headings need the support of their cells: a Photo may be a description, and Data anything."""
@@ -156,6 +175,12 @@ class Columns:
 
     def _read_values(self, row: Row, texts: list[str]) -> None:
         exported = any(texts[place].strip() for place in self._fields.get("id", ()))
+        for field in () if exported else self._fields.keys() & _MAY_SAY_NOTHING:
+            for place in self._fields[field]:
+                texts[place] = "" if cells.NOTHING.fullmatch(texts[place]) else texts[place]
+        if self._fields.keys() >= {"date", "time"}:
+            [place] = self._fields["date"]
+            texts[place] = _MIDNIGHT.sub("", texts[place].strip())
         for field, places in self._fields.items():
             if len(places) > 1 or (field == "alt" and self._meanings[places[0]].number):
                 text = self._joined(field, texts)

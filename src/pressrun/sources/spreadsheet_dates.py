@@ -31,7 +31,10 @@ _CLOCK = re.compile(
     rf"(?:(?::|\.| ?h ?)(?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,]\d+)?)?|h|(?= ?(?:{_HALF}|uhr)))"
     rf" ?(?P<after>{_HALF})?(?: ?(?:uhr|hs?))? ?(?P<named>z|utc|gmt)? ?(?P<offset>[+-]\d\d?(?::?\d\d)?)?$"
 )
-_SERIAL = re.compile(r"[4-7]\d{4}[.,]\d+")  # days since 1900, as a cell without a date format shows them
+# A cell without a date format shows the days since this one, and its time of day as a fraction.
+_DAY_ZERO = date(1899, 12, 30)
+_SERIAL_DAY = re.compile(r"[4-7]\d{4}")
+_SERIAL = re.compile(rf"{_SERIAL_DAY.pattern}[.,]\d+")
 _SPAN = re.compile(r" (\d\d?):\d\d ?- ?(\d\d?):\d\d$")  # which could pass for an offset from UTC
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?")
 
@@ -49,16 +52,15 @@ def readings(text: str) -> Readings:
     spelled = _spelled(text)
     if _SERIAL.fullmatch(spelled):
         seconds = round(float(spelled.replace(",", ".")) * 1440) * 60
-        return dict.fromkeys(
-            ORDERS, datetime.combine(date(1899, 12, 30), time()) + timedelta(seconds=seconds)
-        )
+        return dict.fromkeys(ORDERS, datetime.combine(_DAY_ZERO, time()) + timedelta(seconds=seconds))
     clock = _CLOCK.search(spelled)
-    if clock and (days := _days(spelled[: clock.start()])):
+    if clock and (days := _days(before := spelled[: clock.start()].strip()) or _serial_day(before)):
         with suppress(ValueError):
             return {order: datetime.combine(day, _time(clock)) for order, day in days.items()}
     elif _days(spelled):
         raise BadInput(
-            f"{text!r} has no time of day. Add one, like 10:00; in a workbook, 00:01 for midnight."
+            f"{text!r} has no time of day. Add one, like 10:00. "
+            "A workbook stores midnight as no time, so write 00:01 for that."
         )
     raise BadInput(f"{text[:100]!r} is not a date and time. Write it like 2027-03-01 10:00.")
 
@@ -68,6 +70,10 @@ def is_date(text: str) -> bool:
     spelled = _spelled(text)
     clock = _CLOCK.search(spelled)
     return bool(_SERIAL.fullmatch(spelled) or _days(spelled) or (clock and _days(spelled[: clock.start()])))
+
+
+def _serial_day(text: str) -> dict[Order, date]:
+    return dict.fromkeys(ORDERS, _DAY_ZERO + timedelta(int(text))) if _SERIAL_DAY.fullmatch(text) else {}
 
 
 def _spelled(text: str) -> str:

@@ -53,7 +53,7 @@ _HEADINGS = {
 _VAGUE = {
     "text": "Content, Copy, Post, Tweet, Toot, Inhalt, Beitrag, Contenu, Contenido, Conteúdo, Contenuto",
     "time": "Schedule, Timestamp, Time slot, Hour, Due at, Horario",
-    "date": "Due date, Go live date, Published date, Data",
+    "date": "Due date, Go live date, Published date, Day, Data",
     "channels": "Platform, Platforms, Network, Networks, Social network, Account, Accounts, Profile, "
     "Profiles, Plattform, Plateforme, Réseau, Plataforma, Red social",
     "media": "Picture, Pictures, Photo, Photos, Video, Bild, Imagen, Imagem, Immagine, Foto, Afbeelding",

@@ -103,7 +103,7 @@ def slot_in(
         "draft": row.is_draft,
     }
     links = split("link", values.get("link", ""))
-    if stray := next((link for link in links if "." not in link), None):
+    if stray := next((link for link in links if "." not in link or " " in link), None):
         # Saving a workbook as CSV keeps a linked cell's words, and loses its address.
         raise BadInput(f"Link: {stray[:100]!r} is not a web address.")
     if is_article(row):

@@ -220,7 +220,7 @@ class _SheetSurvey:
             self.appearance.links[self._row, self._column] = formula[1]
 
     def _places(self, span: str, characters: int = 0) -> list[Place]:
-        """The cells of a span such as A2:B9, as far as the sheet has value Each counts as a cell."""
+        """The cells of a span such as A2:B9, as far as the sheet has values. Each counts as a cell."""
         (top, left), (bottom, right) = _place(span.partition(":")[0]), _place(span.rpartition(":")[2])
         rows, columns = range(top, min(bottom, self._height) + 1), range(left, min(right + 1, self._width))
         self._survey.cells += max(1, len(rows)) * max(1, len(columns)) * (1 + characters // 100)

@@ -1,5 +1,6 @@
 """Which of the workspace's channels a row goes to."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from pressrun.sources.spreadsheet_cells import split
 from pressrun.sources.spreadsheet_headings import platform_of
 from pressrun.sources.spreadsheet_rows import Notes, Row
 from pressrun.store.records import Channel
+
+_AND = re.compile(r"[/&+|]| and ")
 
 
 class Addressed(NamedTuple):
@@ -51,8 +54,19 @@ class Addressing:
 
     def _names(self, row: Row) -> list[str]:
         written = row.values.get("channels", "")
-        names = [written] if written.casefold() in self._directory.ids else split("channels", written)
-        return names + row.networks
+        listed = [written] if written.casefold() in self._directory.ids else split("channels", written)
+        return [name for item in listed for name in self._names_in(item)] + row.networks
+
+    def _names_in(self, item: str) -> list[str]:
+        """Twitter/X is one name, and Twitter/Facebook is two."""
+        if not self._is_known(item):
+            parts = [part.strip() for part in _AND.split(item)]
+            if all(map(self._is_known, parts)):
+                return parts
+        return [item]
+
+    def _is_known(self, name: str) -> bool:
+        return name.casefold() in self._directory.ids or platform_of(name) is not None
 
     def _named(self, row: Row, name: str) -> list[Channel]:
         """A name is a channel's, or else a network's."""
