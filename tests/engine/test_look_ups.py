@@ -358,3 +358,19 @@ def test_a_doubt_as_the_first_release_stored_it_is_settled(world, fault, more):
     work_a_while(world)
 
     assert [post.url for post in network.posts] == [world.target(slot)["url"]]
+
+
+@pytest.mark.parametrize("platform", ["mastodon", "facebook"])
+def test_a_thread_goes_on_under_the_reworded_post_that_a_person_confirms(world, somebody, platform):
+    network = connect(world, platform)
+    network.fail("publish", Fault.ERROR)
+    slot = world.post("us", replies=["And more"])
+    world.work()
+    somebody(platform, "Hullo")
+    work_a_while(world)
+    [reworded] = network.posts
+
+    targets.confirm(world.owner, world.target(slot)["id"], reworded.url)
+    world.work()
+
+    assert [(post.text, post.reply_to) for post in network.posts[1:]] == [("And more", reworded.id)]

@@ -15,6 +15,7 @@ from pressrun.core.time import HOUR, MINUTE
 from pressrun.engine.worker import Worker
 from pressrun.sandbox import Fault
 from tests.cli.conftest import cli  # noqa: F401
+from tests.media.samples import upload
 from tests.world import both_databases
 
 SOON = "2027-03-01T10:00:00Z"
@@ -236,3 +237,29 @@ def test_after_mere_downtime_someone_elses_post_from_the_same_minute_stops_nothi
     start(world)
 
     assert texts(network) == ["By hand", "Hello"]
+
+
+def test_after_mere_downtime_another_picture_under_the_same_words_is_not_taken_for_the_post(
+    world, copy_folder
+):
+    network = world.connect("mastodon")
+    elsewhere = copy_folder()
+    slot = world.post("mastodon", text="Daily sketch", media=[upload(world, alt="A cat")], at=SOON)
+    world.clock.advance(2 * HOUR)
+    elsewhere.post("mastodon", text="Daily sketch", media=[upload(elsewhere, alt="A dog")])
+    elsewhere.work()
+    start(world)
+
+    assert world.target(slot)["state"] == "failed"
+    assert network.posts[0].url in world.target(slot)["error"]["message"]
+
+
+def test_a_post_that_is_missed_because_its_look_up_keeps_failing_says_so(world):
+    network = world.connect("mastodon")
+    network.chaos = {"look_up": Fault.ERROR}.get
+    slot = world.post("mastodon", at=SOON)
+    for _ in range(2):
+        world.clock.advance(20 * HOUR)
+        start(world)
+
+    assert "HTTP 504" in world.target(slot)["error"]["message"]

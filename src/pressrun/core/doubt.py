@@ -2,6 +2,7 @@
 
 from typing import TypedDict
 
+from pressrun.core.jsontypes import Json
 from pressrun.core.time import Instant, Mark
 
 
@@ -27,6 +28,7 @@ class Doubt(TypedDict, total=False):
     gaps: list[list[Instant]]  # from when to when such a copy may have run
     restored: bool  # one of them ends with a restore, and not with mere downtime
 
+    shown: Json  # the post that a person was asked about, in the form of one of a target's parts
     waived: bool  # a person said to send it again
     answered: bool  # that was acted on, and holds until the next call leaves
 

@@ -140,7 +140,7 @@ class Attempt:
                 raise Absent(look_up.times.settled)
             note, stale = "Not on the network, so it is sent", doubt.get("edited", False)
         finally:
-            self._learned = look_up.times.learned
+            self._learned = look_up.learned
         await self._clear_to_send(doubt | self._learned, note, start_over=stale)
         return None
 

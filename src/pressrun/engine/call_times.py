@@ -26,7 +26,7 @@ class CallTimes:
         self._doubt = doubt
         self._time_to_appear = rules.timeout + rules.settle
         self._began = clock.now()
-        self.learned: Doubt = {}  # to be stored with the doubt, whatever the look-up concludes
+        self._learned: Doubt = {}
 
         # A call of ours is in doubt, as opposed to another copy's or one that is known to have made no post.
         self._own_call = bool(doubt.get("settles_at")) and not is_of_another_copy(doubt)
@@ -53,23 +53,24 @@ class CallTimes:
     @property
     def settled(self) -> bool:
         """Whether the network had had its time to show the post when this look-up began."""
-        return self._began >= (self._doubt | self.learned)["settles_at"]
+        return self._began >= (self._doubt | self._learned)["settles_at"]
 
-    def learn(self, reply: Reply | None) -> None:
-        """Pin the times to the network's clock if `reply` tells it, and correct `settles_at` after a step."""
+    def learn(self, reply: Reply | None) -> Doubt:
+        """The times by the network's clock, if `reply` tells it, and a `settles_at` that no step affects."""
         if reply:
-            self.learned |= {"since": self.post.earliest(reply), "rough": self._rough}
+            self._learned |= {"since": self.post.earliest(reply), "rough": self._rough}
         if reply and not self._window and self._called_at is not None:
             # Where nothing tells how long ago our own call was, the network's time to show it starts now.
             ago = (self._elapsed or 0) if self._own_call else reply.at - self._called_at
             ends_at = reply.network_time(reply.at) - ago + self._time_to_appear
-            self.learned["window"] = [reply.earliest(self._called_at), ends_at]
+            self._learned["window"] = [reply.earliest(self._called_at), ends_at]
 
         if self._elapsed is not None:
             self._settle_at(self._began - self._elapsed + self._time_to_appear)
         elif self._own_call and reply and self._window:
             time_left = self._window[1] - reply.network_time(reply.at)
             self._settle_at(reply.at + time_left)
+        return self._learned
 
     def is_during_the_call(self, made_at: Instant) -> bool:
         """Whether a post was made between the latest call and the end of its time to appear."""
@@ -89,8 +90,8 @@ class CallTimes:
 
     @property
     def _window(self) -> list[Instant] | None:
-        return (self._doubt | self.learned).get("window")
+        return (self._doubt | self._learned).get("window")
 
     def _settle_at(self, instant: Instant) -> None:
         if abs(instant - self._doubt["settles_at"]) > _SAME_TIME:
-            self.learned["settles_at"] = instant
+            self._learned["settles_at"] = instant

@@ -111,10 +111,10 @@ class Lifecycle:
         """A person says that it is live. Asked about one part of a thread, they speak for that part alone."""
         change, parts = self.change, target.parts or []
         rest = (target.replies or [])[len(parts) :] if target.error_code == Code.PUBLISH_INTERRUPTED else []
-        id = change.get(Channel, target.channel_id).adapter.post_id(url) if rest and url else None
-        if rest and (id or parts):
+        part = self._part_at(target, url) if rest and url else None
+        if rest and (part or parts):
             # Without this part's id, the next one follows the last that has one.
-            parts = [*parts, {"id": id, "url": url, "extra": {}} if id else parts[-1]]
+            parts = [*parts, part or parts[-1]]
             change.edit(target, parts=parts, url=parts[0]["url"], out=True, **next_part(target))
             self.retry([target], f"a person confirmed part {len(parts)}")
             return
@@ -128,6 +128,14 @@ class Lifecycle:
         at = min(target.post_at or change.now, change.now) if target.out else change.now
         self.published(target, (target.url or url) if parts else url, "a person confirmed it", post_at=at)
         planner.target_changed(change, target)
+
+    def _part_at(self, target: Target, url: str) -> Json | None:
+        """The post at an address that a person gave, if a look-up or the address itself tells its id."""
+        shown = (target.doubt or {}).get("shown")
+        if shown and shown["url"] == url:
+            return shown
+        id = self.change.get(Channel, target.channel_id).adapter.post_id(url)
+        return {"id": id, "url": url, "extra": {}} if id else None
 
     # Away from it.
 

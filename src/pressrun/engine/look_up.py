@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from pressrun.app import App
-from pressrun.core.doubt import is_mere_downtime
+from pressrun.core.doubt import Doubt, is_mere_downtime
 from pressrun.engine import posts, rivals
 from pressrun.engine.call_times import ROUGH_SLACK, CallTimes
 from pressrun.engine.claims import Claim
@@ -36,6 +36,7 @@ class LookUp:
     def __init__(self, app: App, claim: Claim) -> None:
         self._app, self._claim = app, claim
         self._doubt = claim.target.doubt or {}
+        self.learned: Doubt = {}  # to be stored with the doubt, whatever the look-up concludes
         bare = posts.bare(claim.slot, claim.target, claim.channel)
         self.times = CallTimes(app.clock, self._doubt, claim.channel.rules, bare)
         self.post = self.times.post
@@ -46,9 +47,9 @@ class LookUp:
     async def judge(self, seen: Listing | Sequence[Published]) -> Published | None:
         """The post, or None if the network does not show it. Raises CannotTell where it might."""
         if not isinstance(seen, Listing):  # the network was asked by a key, which leaves nothing to judge
-            self.times.learn(None)
+            self.learned |= self.times.learn(None)
             return seen[0] if seen else None
-        self.times.learn(seen.reply)
+        self.learned |= self.times.learn(seen.reply)
         if found := await asyncio.to_thread(self._search, seen):
             if found.processing:
                 raise found.processing
@@ -87,9 +88,10 @@ class LookUp:
         if listing.published and len(contested) == 1 and not unexplained:
             return contested[0]  # the network says that ours is out, and no other post can be it
         post = (contested or unexplained)[0].post
+        self.learned["shown"] = {"id": post.id, "url": post.url, "extra": post.extra}
         name = f"The post at {post.url}" if post.url else f"The post {post.id}"
-        why = "or another that reads the same" if contested else "though not everything about it agrees"
-        raise CannotTell(f"{name} may be this one, {why}", listing.reply)
+        otherwise = ", or another that reads the same" if contested else ""
+        raise CannotTell(f"{name} may be this one{otherwise}", listing.reply)
 
     def _might_be_ours(self, listed: Listed, listing: Listing) -> bool:
         likeness = self._sought.likeness(listed)
@@ -122,9 +124,14 @@ class LookUp:
             return Whose.A_RIVALS
         if not all(rival.can_swap for rival in fitting):
             return Whose.CONTESTED
-        recognisable = any(self.post.sent) or self.post.progress  # otherwise any picture would do
         in_time = self.times.is_possible(listed.at, listing.reply)  # without the slack, this time
-        return Whose.OURS if recognisable and in_time else Whose.UNEXPLAINED
+        return Whose.OURS if in_time and self._is_recognisable() else Whose.UNEXPLAINED
+
+    def _is_recognisable(self) -> bool:
+        """Whether agreeing with a listed post is proof enough, given that pictures cannot be compared."""
+        if self._sought.has_media and is_mere_downtime(self._doubt):
+            return False  # nothing says that it was sent, so the same words may be under another picture
+        return any(self.post.sent) or bool(self.post.progress)
 
     def _likelier_owner(self, listed: Listed, fitting: list[Rival], reply: Reply) -> Rival | None:
         """A rival whose call fits the post, where only downtime or a wrong clock could make it ours."""

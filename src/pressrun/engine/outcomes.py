@@ -249,7 +249,8 @@ def _looked(life: Lifecycle, target: Target, channel: Channel, outcome: Outcome)
         if target.state == "verifying":
             change.edit(target, due_at=at)
         else:
-            resume(life, target, at, outcome.message)
+            error = target.error if isinstance(verdict, Absent) else outcome.message
+            resume(life, target, at, outcome.message, error=error)
 
 
 def _honour(life: Lifecycle, target: Target, channel: Channel, outcome: Outcome, wait: Wait) -> Instant:
