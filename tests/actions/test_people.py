@@ -4,7 +4,7 @@ from dataclasses import replace
 import argon2
 import pytest
 
-from pressrun.actions import workspaces
+from pressrun.actions import activity, workspaces
 from pressrun.actions.caller import as_owner
 from pressrun.actions.people import accounts, keys, members, passwords
 from pressrun.actions.people.keys import KeyIn
@@ -183,6 +183,8 @@ def test_a_former_admin_cannot_return_by_a_key_or_link_they_made(app, home, demo
     with pytest.raises(NotFound):
         members.invitation(app, link)
     assert keys.authenticate(app, kept).role == "admin"
+    logged = " ".join(entry["message"] for entry in activity.search(home)["items"])
+    assert "Revoked the key API 2" in logged and "Withdrew the invitation of again@example.com" in logged
 
 
 def test_an_admin_neither_makes_sees_nor_revokes_an_owners_key(app, home):

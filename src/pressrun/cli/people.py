@@ -127,8 +127,9 @@ def set_member(caller: Caller, id: int, role: Role, yes: bool) -> None:
 @yes_option
 @acting
 def remove(caller: Caller, id: int, yes: bool) -> None:
-    """Remove a member with the keys they made, or withdraw an invitation."""
-    output.confirm(f"Remove member {id}, and revoke the keys they made?", yes)
+    """Remove a member with the keys and invitations they made, or withdraw an invitation."""
+    made = members.grants(caller, [id]).get(id)
+    output.confirm(f"Remove {members.get(caller, id)['email']}{f', and revoke {made}' if made else ''}?", yes)
     members.remove(caller, id)
     output.done({"id": id, "deleted": True}, f"Removed member {id}.")
 

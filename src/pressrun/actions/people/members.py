@@ -145,7 +145,11 @@ def _revoke_grants(change: Change, member: Row[Any]) -> None:
     for name in change.connection.scalars(keys.returning(api_keys.c.name)).all():
         change.journal.edited(member.workspace_id, None, f"Revoked the key {name}, made by {member.email}")
     theirs = members.c.workspace_id == member.workspace_id, members.c.invited_by == member.user_id
-    change.connection.execute(delete(members).where(*theirs, members.c.user_id.is_(None)))
+    unused = delete(members).where(*theirs, members.c.user_id.is_(None))
+    for email in change.connection.scalars(unused.returning(members.c.email)).all():
+        change.journal.edited(
+            member.workspace_id, None, f"Withdrew the invitation of {email}, made by {member.email}"
+        )
 
 
 def _invitation(app: App, connection: Connection, token: str) -> Invitation:
