@@ -40,8 +40,8 @@ def test_a_repeat_that_is_meant_or_follows_a_cancellation_is_accepted(world):
     world.connect("mastodon")
     slots.cancel(world.owner, slots.create(world.owner, body())["id"])
     slots.delete(world.owner, slots.create(world.owner, body())["id"])
-    made = [slots.create(world.owner, body(), **how) for how in ({}, {"key": "own"}, {"new": True})]
-    assert len({slot["id"] for slot in made}) == 3
+    made = [slots.create(world.owner, body(), **how) for how in ({}, {"new": True})]
+    assert made[0]["id"] != made[1]["id"]
 
 
 def test_a_slot_cannot_name_one_account_through_two_channels(world):

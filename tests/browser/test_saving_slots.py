@@ -20,6 +20,34 @@ def test_a_new_article_with_a_used_title_leaves_the_earlier_one_alone(world, sig
     assert (second["article"]["slug"], earlier) == ("weekly-roundup-2", first)
 
 
+def test_a_post_sent_again_after_a_lost_reply_goes_out_once(world, signed_in, errors):
+    page, network = signed_in, world.connect("mastodon")
+    world.configure(default_channels=["mastodon"])
+
+    def lose_the_reply(route):
+        route.fetch()
+        route.fulfill(json={}, status=504)
+
+    def write():
+        page.goto("/w/1/compose")
+        page.locator("textarea[name=text]").fill("Hello")
+        page.get_by_text("Now", exact=True).click()
+
+    write()
+    page.on("dialog", lambda dialog: dialog.accept())  # about leaving the page
+    page.route("**/compose", lose_the_reply, times=1)
+    press(page, "Publish now")
+    sees(page, "The server answered 504")
+    write()
+    press(page, "Publish now")
+    expect(page.locator("[data-refusal]")).to_have_text(
+        "The same was saved in the last 10 minutes, as slot 1."
+    )
+    world.work()
+    assert len(network.posts) == 1
+    errors.clear()  # the browser logs both refusals
+
+
 def test_retitling_a_draft_changes_a_slug_that_nobody_typed(world, signed_in):
     world.connect("ghost", "blog")
     slot = world.article("blog", title="WIP do not publish", at=None)

@@ -35,9 +35,10 @@ class RejectionIn(Input):
 def create(
     caller: Caller, body: SlotIn, *, key: str | None = None, source: str | None = None, new: bool = False
 ) -> SlotView:
-    """A repeat of a recent slot is refused, unless it has its own idempotency `key` or is meant as `new`.
+    """A repeat of a recent slot is refused, unless it is meant as `new`.
 
-    An article from an earlier slot's `source` updates that slot.
+    A request with an earlier one's idempotency `key` gets that one's slot. An article from an earlier slot's
+    `source` updates that slot.
     """
 
     def save(composer: Composer) -> SlotView:
@@ -45,7 +46,7 @@ def create(
 
         def make() -> list[int]:
             recent = RecentSlots(change, caller.workspace_id, [body])
-            if not (key or new or source):
+            if not (new or source):
                 recent.refuse_repeat(0)
             composer.expect([body])
             ids = [composer.create(body, source=source).id]

@@ -40,7 +40,7 @@ def search(
 
 @router.post("/slots", status_code=201)
 def create(caller: Acting, body: SlotIn, key: IdempotencyKey = None) -> SlotView:
-    return slots.create(caller, body, key=key)
+    return slots.create(caller, body, key=key, new=bool(key))
 
 
 @router.post("/slots/batch", status_code=201)

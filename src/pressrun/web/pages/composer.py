@@ -7,7 +7,7 @@ from starlette.responses import Response
 from pressrun.actions import finding, glances, previews, slots
 from pressrun.actions.glances import Glance
 from pressrun.actions.views import SlotView
-from pressrun.core.errors import BadInput, Conflict
+from pressrun.core.errors import BadInput, Conflict, Problem
 from pressrun.web import slot_form
 from pressrun.web.routes import SLOT, WORKSPACE, Routes
 from pressrun.web.times import parse_day
@@ -66,12 +66,14 @@ def find_channels(visit: Visit) -> Response:
 def create(visit: Visit) -> Response:
     try:
         slot = slots.create(visit.caller, slot_form.read(visit, None), key=visit.text("key"))
-    except BadInput as problem:
-        if problem.code != "IDEMPOTENCY_KEY_REUSED":
-            raise
-        raise Conflict(
-            "This was saved before your latest changes. Find it under Slots, and edit it."
-        ) from None
+    except Problem as problem:
+        if problem.code == "IDEMPOTENCY_KEY_REUSED":
+            raise Conflict(
+                "This was saved before your latest changes. Find it under Slots, and edit it."
+            ) from None
+        if problem.code == "DUPLICATE":  # Its first sentence names the slot. The rest is advice for programs.
+            raise Conflict(problem.message.partition(" To make")[0], problem.code) from None
+        raise
     return _saved(visit, slot)
 
 
