@@ -2,6 +2,7 @@
 
 import json
 import time
+import timeit
 import tracemalloc
 from contextlib import suppress
 from xml.sax.saxutils import escape
@@ -146,11 +147,14 @@ def test_an_inert_title_looks_the_same_and_every_hashtag_is_one_word_with_a_lett
 
 
 def cost(work, text):
-    """Processor time and the peak of memory, neither of which depends on what else the machine does."""
+    """Processor time and the peak of memory.
+
+    `timeit` pauses the garbage collector, one pass of which can take longer than the work in a large process.
+    """
+    spent = min(timeit.repeat(lambda: work(text), timer=time.thread_time, number=1, repeat=2))
     tracemalloc.start()
-    began = time.thread_time()
     work(text)
-    spent, (_, peak) = time.thread_time() - began, tracemalloc.get_traced_memory()
+    _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     return spent, peak
 

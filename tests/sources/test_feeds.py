@@ -1,5 +1,6 @@
 import asyncio
 import gzip
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import pairwise
@@ -8,10 +9,12 @@ import pytest
 from aiohttp import web
 from sqlalchemy import text
 
-from pressrun.actions import channels, feeds, polling, sharing, slots
+from pressrun.actions import channels, feeds, polling, sharing, slots, workspaces
+from pressrun.actions.caller import as_owner
 from pressrun.actions.feeds import FeedEdit, FeedIn
 from pressrun.actions.sharing import ShareIn
 from pressrun.core.errors import BadInput, Conflict, Forbidden, NotFound
+from pressrun.core.inputs import ChannelIn
 from pressrun.core.time import DAY, HOUR, MINUTE
 from pressrun.engine import pages
 from pressrun.sandbox.network import Fault
@@ -191,6 +194,43 @@ def test_polls_at_the_same_moment_share_an_entry_once(world, site):
     with ThreadPoolExecutor(4) as pool:
         polls = list(pool.map(lambda _: feeds.poll(world.owner, feed["id"]), range(4)))
     assert sum(len(poll["slots"]) for poll in polls) == 1
+
+
+@pytest.mark.parametrize("slow", ["/feed", "/cover.jpg"])
+def test_one_workspaces_slow_sites_do_not_hold_up_anothers_feed(world, site, slow):
+    """Its turn comes while they are being waited for. The cover of an entry in review is stored at once."""
+    asked, other_was_polled = threading.Event(), threading.Event()
+
+    async def hang(request):
+        asked.set()
+        await asyncio.to_thread(other_was_polled.wait)
+        return web.Response(status=404)
+
+    for number in range(12):
+        stalling = Site(world.sandbox)
+        add(world, stalling.feed, review=True)
+        stalling.publish(f"New {number}", more='<media:content url="/cover.jpg" medium="image"/>')
+        stalling.pages[slow] = hang
+    world.clock.advance(polling.INTERVAL)
+    workspaces.create(world.owner, workspaces.WorkspaceIn(name="Other"))
+    other = as_owner(world.app, "owner", "Other")
+    channels.create(other, ChannelIn(name="x", platform="x", mode="manual"))
+    feeds.add(other, FeedIn(url=site.feed, channels=["x"]))
+
+    async def note(request):
+        other_was_polled.set()
+        return web.Response(status=404)
+
+    site.pages["/feed"] = note
+    with ThreadPoolExecutor(1) as pool:
+        watching = pool.submit(world.app.online, lambda http: polling.watch(world.app, http))
+        try:
+            assert asked.wait(15)
+            world.clock.advance(polling.INTERVAL)
+            assert other_was_polled.wait(15)
+        finally:
+            other_was_polled.set()
+        watching.result()
 
 
 @both_databases

@@ -84,7 +84,7 @@ def upload(
             files.check_size(files.type_of(source.read(files.HEAD)), source.seek(0, 2) - start)
             source.seek(start)
         with draft.open("wb") as file:
-            shutil.copyfileobj(source, library.Intake(file), blobs.CHUNK)
+            shutil.copyfileobj(source, library.CheckedWriter(file), blobs.CHUNK)
         return _add(caller, draft, body, progress)
 
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import asyncio
 import hashlib
 import logging
+from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Row, select, update
@@ -16,6 +18,7 @@ from pressrun.actions.intake import Decision, Intake, Outcome, current
 from pressrun.app import App
 from pressrun.core.errors import BadInput, Unavailable
 from pressrun.core.jsontypes import Json
+from pressrun.core.threads import in_thread
 from pressrun.core.time import DAY, HOUR, MINUTE, Instant
 from pressrun.engine import pages
 from pressrun.engine.pages import Page
@@ -35,37 +38,54 @@ ACCEPT = {
     "*/*;q=0.8"
 }
 
-_AT_ONCE = 10
+_AT_ONCE = 20
+_OF_ONE_WORKSPACE = 10
 _PAGES_AT_ONCE = 5
 _CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
 
 async def watch(app: App, http: Http) -> None:
-    """The chore: poll every feed whose turn has come."""
+    """The chore: poll every feed whose turn has come, or comes while slow ones are still being polled."""
+    running: dict[asyncio.Task[None], Row[Any]] = {}
+    try:
+        while True:
+            if feed := await asyncio.to_thread(_take_turn, app, list(running.values())):
+                running[asyncio.create_task(_poll_and_log(app, http, feed))] = feed
+                continue
+            if not running:
+                return
+            done, _ = await asyncio.wait(running, timeout=1, return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                del running[task]
+                task.result()
+    finally:
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
 
-    async def lane(feed: Row[Any] | None) -> None:
-        while feed := feed or await asyncio.to_thread(_take_turn, app):
-            try:
-                await poll(app, http, feed)
-            except BadInput as problem:
-                log.warning("Feed %s: %s", feed.id, problem.message)
-            feed = None
 
-    if first := await asyncio.to_thread(_take_turn, app):
-        lanes = [lane(first), *(lane(None) for _ in range(_AT_ONCE - 1))]
-        for result in await asyncio.gather(*lanes, return_exceptions=True):
-            if isinstance(result, BaseException):
-                raise result
+async def _poll_and_log(app: App, http: Http, feed: Row[Any]) -> None:
+    try:
+        await poll(app, http, feed)
+    except BadInput as problem:
+        log.warning("Feed %s: %s", feed.id, problem.message)
 
 
-def _take_turn(app: App) -> Row[Any] | None:
+def _take_turn(app: App, running: list[Row[Any]]) -> Row[Any] | None:
     """Moving a feed's next poll on keeps other workers off it, and needs no undoing after a crash."""
+    if len(running) >= _AT_ONCE:
+        return None
+    counts = Counter(feed.workspace_id for feed in running)
+    free = (
+        feeds.c.id.not_in([feed.id for feed in running]),
+        feeds.c.workspace_id.not_in([id for id, count in counts.items() if count >= _OF_ONE_WORKSPACE]),
+    )
     while True:
         now = app.clock.now()
         due = feeds.c.next_poll_at <= now
         with app.database.read() as connection:
             feed = connection.execute(
-                select(feeds).where(due).order_by(feeds.c.next_poll_at).limit(1)
+                select(feeds).where(due, *free).order_by(feeds.c.next_poll_at).limit(1)
             ).first()
         if feed is None:
             return None
@@ -84,8 +104,10 @@ async def poll(app: App, http: Http, feed: Row[Any]) -> Outcome:
         reply = await pages.fetch(http, url, trusted, headers)
         # The feed acts for the admin who added it, whoever asks for this poll.
         intake = Intake(Caller(app, f"feed {feed.id}", feed.workspace_id, "editor"), feed)
-        values, due = await asyncio.to_thread(_sort, intake, feed, reply, url)
-        await asyncio.to_thread(intake.share, await _with_pages(http, due, trusted))
+        # Reading a large feed takes seconds, and sharing may wait for pictures from a slow site.
+        values, due = await in_thread(feed.workspace_id, "feed", partial(_sort, intake, feed, reply, url))
+        with_pages = await _with_pages(http, due, trusted)
+        await in_thread(feed.workspace_id, "feed", partial(intake.share, with_pages))
         await asyncio.to_thread(_succeeded, app, feed, values, intake.outcome)
         return intake.outcome
     except Unavailable:

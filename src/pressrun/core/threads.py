@@ -7,8 +7,9 @@ from anyio import CapacityLimiter, to_thread
 from anyio.lowlevel import RunVar
 
 # Apart, so that a workspace's slow files do not hold up its own saves, nor those its pages.
-Work: TypeAlias = Literal["read", "write", "upload", "attachment"]
-THREADS: dict[Work, int] = {"read": 8, "write": 8, "upload": 4, "attachment": 2}  # for each workspace
+Work: TypeAlias = Literal["read", "write", "upload", "attachment", "feed"]
+# For each workspace.
+THREADS: dict[Work, int] = {"read": 8, "write": 8, "upload": 4, "attachment": 2, "feed": 4}
 
 _T = TypeVar("_T")
 _limiters: RunVar[dict[tuple[int | None, Work], CapacityLimiter]] = RunVar("limiters")

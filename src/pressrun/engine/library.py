@@ -40,7 +40,7 @@ def file_of(upload: Row[Any]) -> File:
     return File(upload.digest, upload.type, upload.size, upload.width, upload.height, upload.seconds)
 
 
-class Intake:
+class CheckedWriter:
     """Takes a file a piece at a time, and refuses it as soon as its kind or its size is wrong."""
 
     def __init__(self, file: IO[bytes]) -> None:
@@ -62,18 +62,18 @@ class Intake:
 async def download(http: Http, url: str, trusted: Collection[str], draft: Path) -> None:
     """Raises a Setback if the address cannot be reached, and BadInput if it holds no usable file."""
     with draft.open("wb") as file:
-        intake = Intake(file)
+        writer = CheckedWriter(file)
         options: dict[str, Any] = {
             "trusted": trusted,
             "timeout": DOWNLOAD_WITHIN,
             "limit": 2 * files.MAX_VIDEO,
         }
-        fetch = asyncio.ensure_future(http.fetch(url, into=cast(IO[bytes], intake), **options))
+        fetch = asyncio.ensure_future(http.fetch(url, into=cast(IO[bytes], writer), **options))
         try:
             # A large file may take minutes, but a server that has stopped must not hold a channel so long.
             before = -1
-            while not fetch.done() and intake.size > before:
-                before = intake.size
+            while not fetch.done() and writer.size > before:
+                before = writer.size
                 await asyncio.wait([fetch], timeout=LONGEST_SILENCE)
             if not fetch.done():
                 raise Retry(f"Nothing arrived for {LONGEST_SILENCE} s")
