@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from pressrun.actions import media, slots
+from pressrun.store.erasing import erase
+from pressrun.store.records import Slot
 
 ARTICLES = Path(__file__).parents[1] / "sources" / "articles"
 
@@ -184,3 +186,36 @@ def test_a_drawing_goes_out_as_a_bitmap(published, blog):
 def test_a_drawing_that_is_damaged_is_refused_by_the_preview(cli):
     Path("adapted/flow.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"><rect></svg>')
     assert "flow.svg: The drawing" in cli("publish adapted/svg.md --dry-run --at now", code=2).stderr
+
+
+@pytest.mark.parametrize("platform", ["ghost", "wordpress"])
+def test_a_post_that_reached_the_blog_another_way_is_found_there_by_its_slug_and_title(cli, world, platform):
+    network = world.connect(platform, "moved")
+    slot = world.article("moved", title="Jars & lids", article={"slug": "jars"})
+    world.work()
+    with world.owner.change() as change:
+        erase(change, change.get(Slot, slot["id"]), "")
+    Path("post.md").write_text("# Report\n\n[Before](jars.md#sizes)")
+    publish = "publish post.md --to moved --yes --at now"
+
+    Path("jars.md").write_text("# Other jars\n\nText.")
+    assert "not known to be live" in cli(publish, code=2).stderr
+    Path("jars.md").write_text("# Jars & lids\n\nText.")
+    assert cli.json(publish)["article"]["body"] == f"[Before]({network.posts[0].url}#sizes)"
+    network.withdraw(network.posts[0].id)
+    assert "not known to be live" in cli(publish, code=2).stderr
+
+
+def test_json_output_leaves_no_note_unsaid(cli):
+    Path("post.md").write_text('# Film\n\n<iframe src="https://films.example/1"></iframe>')
+    assert "Line 3: the <iframe> goes out as a link" in cli("publish post.md --yes --at now --json").stderr
+
+
+def test_an_address_is_not_guessed_from_the_permalink_setting_of_another_collection(refused):
+    Path("site/_posts").mkdir(parents=True)
+    Path("site/_config.yml").write_text(
+        "url: https://brew.test\ncollections:\n  notes:\n    permalink: /n/:title/"
+    )
+    Path("site/_posts/2020-01-02-old.md").write_text("# Old\n\nText.")
+    Path("site/_posts/new.md").write_text("# New\n\n[It]({% post_url 2020-01-02-old %})")
+    assert "not known to be live" in refused("site/_posts/new.md")

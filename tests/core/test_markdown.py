@@ -103,6 +103,8 @@ def test_a_table_of_contents_is_nested_as_the_headings_are():
         ("%% Private %%", "is Obsidian's syntax"),
         ("%%a *private* one%%", "is Obsidian's syntax"),
         ("{{< youtube a >}}", "is a shortcode"),
+        ("<script>drawChart()</script>", "<script> cannot be published"),
+        ('<script src="//slides.example/embed.js"></script>', "<script> cannot be published"),
     ],
 )
 def test_what_cannot_be_shown_is_a_problem_with_its_line(written, cause):
@@ -111,13 +113,18 @@ def test_what_cannot_be_shown_is_a_problem_with_its_line(written, cause):
     assert cause in problem
 
 
+@pytest.mark.parametrize("diagram", ["```mermaid\na --> b\n```", '<div class="mermaid">a --> b</div>'])
+def test_a_diagram_is_not_published_as_its_source(diagram):
+    assert findings(f"One.\n\n{diagram}").problems[0].startswith("Line 3: the mermaid block")
+
+
 @pytest.mark.parametrize(
     ("written", "note"),
     [
         ("[A](#gone)", "#gone matches no heading"),
-        ("<script>a()</script>", "the <script> is left out"),
+        ('<script src="https://platform.twitter.com/widgets.js"></script>', "the <script> is left out"),
+        ('<script type="text/x-mathjax-config">a()</script>', "the <script> is left out"),
         ("[A](obsidian://open)", "goes out as its words alone"),
-        ("```mermaid\na\n```", "goes out as its source text"),
         ("$a$", "needs KaTeX or MathJax"),
     ],
 )

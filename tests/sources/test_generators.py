@@ -251,3 +251,16 @@ def test_any_file_is_refused_or_gives_a_body_that_can_be_scheduled(read, site, f
 def test_the_work_of_reading_grows_with_the_size(read, site, pieces):
     small, large = (steps(read, site, "".join(pieces) * times) for times in (50, 200))
     assert large < 6 * small
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("_config.yml", "author:\n  name: Brew\n  url: https://social.test/brew"),
+        ("hugo.toml", '[params.search]\nbaseURL = "https://social.test/"'),
+    ],
+)
+def test_an_address_within_another_setting_is_not_the_sites(tmp_path, name, settings):
+    (tmp_path / name).write_text(settings)
+    (tmp_path / "post.md").write_text("# Brew\n\n[About](/about/)")
+    assert markdown.read(tmp_path / "post.md").article["body"] == "[About](/about/)"

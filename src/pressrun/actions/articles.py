@@ -16,6 +16,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import select, update
 
 from pressrun.actions import content, media, previews, workspaces
+from pressrun.actions.asking_blogs import BlogQuestions
 from pressrun.actions.caller import Caller
 from pressrun.actions.composer import Composer, render_ahead, saving
 from pressrun.actions.directory import Directory
@@ -24,19 +25,16 @@ from pressrun.actions.views import SlotView, slot_view
 from pressrun.core.errors import BadInput, Conflict, Problem
 from pressrun.core.inputs import SlotIn, parse
 from pressrun.core.jsontypes import Json
+from pressrun.core.templates import slugify
 from pressrun.core.wallclock import parse_time, show
-from pressrun.engine import after_restore, library, tokens
-from pressrun.engine.redact import redact
+from pressrun.engine import after_restore, library
 from pressrun.media import files
-from pressrun.platforms.blog import Blog, Need
-from pressrun.platforms.post import Article
-from pressrun.platforms.verdicts import Rejected, Setback
+from pressrun.platforms.blog import Blog
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot
 from pressrun.store.schema.publishing import slots
 
 if TYPE_CHECKING:
-    from pressrun.platforms.http import Http
     from pressrun.sources.markdown import Document
 
 _FILE = "file:"
@@ -88,9 +86,24 @@ def plan(
     from pressrun.sources import markdown
 
     caller.require_owner()  # it reads this machine's files
-    document = markdown.read(path, encoding=encoding, address_of=lambda other: _address(caller, other))
-    defaults = workspaces.get(caller)["default_channels"]
-    choices = [names for names in (channels, list(document.channels), defaults) if names]
+    questions = BlogQuestions(caller.app)
+    blog, social = _channels(caller, [channels, markdown.channels(path, encoding)])
+    document = markdown.read(
+        path, encoding=encoding, address_of=lambda other: _address(caller, other, blog, questions)
+    )
+    _check_images(caller, document)
+    if isinstance(blog.adapter, Blog):
+        _shorten(document, blog.adapter)
+    if not document.draft:
+        _check_names(document, blog, questions)
+    if questions.silent:
+        document.notes.append(f"{blog.name} could not be asked now about its posts, authors or newsletters.")
+    return Plan(document, blog.name, social, at, review, new)
+
+
+def _channels(caller: Caller, given: list[Sequence[str]]) -> tuple[Channel, list[str]]:
+    """The blog and the other channels, each from the first list that has any."""
+    choices = [names for names in (*given, workspaces.get(caller)["default_channels"]) if names]
     if not choices:
         raise BadInput(
             "Name the channels: with --to blog,mastodon, with `channels: [blog, mastodon]` in the front "
@@ -103,18 +116,14 @@ def plan(
         raise BadInput(f"An article goes to one blog, not to {' and '.join(blogs)}. Choose one with --to.")
     with caller.app.look() as change:
         blog = Directory(change, caller.workspace_id)[blogs[0]]
-    _check_images(caller, document)
-    if isinstance(blog.adapter, Blog):
-        _shorten(document, blog.adapter)
-        _check_names(caller, document, blog, blog.adapter)
-    return Plan(document, blogs[0], blogs_and_social(caller, choices[0])[1], at, review, new)
+    return blog, blogs_and_social(caller, choices[0])[1]
 
 
-def _address(caller: Caller, path: Path) -> str | None:
+def _address(caller: Caller, path: Path, blog: Channel, questions: BlogQuestions) -> str | None:
     """Where a file's article is live.
 
-    Either a slot was made from that file or has its title and slug, or its date has passed and it has an
-    address on its own site.
+    Either a slot was made from that file, or a slot or a post on the blog has its title and slug, or its
+    date has passed and it has an address on its own site.
     """
     from pressrun.sources import markdown
 
@@ -132,9 +141,13 @@ def _address(caller: Caller, path: Path) -> str | None:
         for row in change.connection.execute(alike):
             if row.article["title"] == other.title and _slug_in(row.url) == other.slug:
                 return str(row.url)
-        with suppress(BadInput):
-            if other.address and parse_time(other.date, ZoneInfo("UTC")) < change.now:
-                return other.address
+    # Most generators make the slug from the file's name, and so do the tools that move a site to a blog.
+    for slug in dict.fromkeys(filter(None, (other.slug, slugify(path.stem)))):
+        if url := questions.live_address(blog, slug, other.title):
+            return url
+    with suppress(BadInput):
+        if other.address and parse_time(other.date, ZoneInfo("UTC")) < change.now:
+            return other.address
     return None
 
 
@@ -152,24 +165,12 @@ def _shorten(document: Document, blog: Blog) -> None:
             document.notes.append(f"The {name} is shortened to fit {limit:,} characters.")
 
 
-def _check_names(caller: Caller, document: Document, channel: Channel, blog: Blog) -> None:
-    """Asks the blog for the author and the newsletter now, and not only when the article is due."""
-    named = Article("", author=document.article["author"], newsletter=document.article["newsletter"])
-    for need in blog.names(named) if not (channel.rules.manual or document.draft) else ():
-        credentials = tokens.credentials_of(caller.app, channel)
-
-        async def resolve(http: Http, need: Need = need, credentials: Json = credentials) -> str:
-            return await blog.resolve(tokens.connection_to(channel, credentials, http), need)
-
-        try:
-            caller.app.online(resolve)
-        except Rejected as refusal:
-            advice = f"Change or remove `{need.kind}` in the front matter."
-            raise BadInput(f"{document.path.name}: {redact(refusal.message, credentials)} {advice}") from None
-        except Setback:
-            document.notes.append(
-                f"{channel.name} could not be asked now whether it has the {need.kind} {need.name!r}."
-            )
+def _check_names(document: Document, blog: Channel, questions: BlogQuestions) -> None:
+    """Saving would find the same, but only after the preview was approved and the images uploaded."""
+    questions.refusals(blog, document.article)
+    questions.ask_open()
+    if refusals := questions.refusals(blog, document.article):
+        raise BadInput(f"{document.path.name}: {refusals[0]} Change or remove that name in the front matter.")
 
 
 def preview(caller: Caller, plan: Plan) -> SlotPreview:

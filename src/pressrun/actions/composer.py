@@ -9,6 +9,7 @@ from typing import TypeVar
 from sqlalchemy import Table, select
 
 from pressrun.actions import content, permissions
+from pressrun.actions.asking_blogs import BlogQuestions
 from pressrun.actions.caller import Caller
 from pressrun.actions.copies import Copies
 from pressrun.actions.directory import Directory
@@ -62,10 +63,12 @@ class Composer:
         preview: bool = False,
         checked: bool = False,
         copies: Copies | None = None,
+        questions: BlogQuestions | None = None,
     ) -> None:
         """With `checked`, these very slots have passed pre-flight on the channels as they are now."""
         self.life = Lifecycle(change)
         self._copies = copies or Copies(caller)
+        self._questions = questions or BlogQuestions(caller.app)
         self._caller = caller
         self._change = change
         self._preview = preview
@@ -342,12 +345,19 @@ class Composer:
             if target.state == "pending":
                 channel = change.get(Channel, target.channel_id)
                 parts = texts.render(slot, target, channel, url, final=True)
-                if found := preflight.problems(change, self._caller.app.settings, slot, target, parts):
+                if found := self.problems(slot, target, parts):
                     raise BadInput(f"{channel.name}: {' '.join(found)}", Code.PREFLIGHT_FAILED.value)
 
+    def problems(self, slot: Slot, target: Target, parts: list[str]) -> list[str]:
+        """Why the target's network would refuse it."""
+        found = preflight.problems(self._change, self._caller.app.settings, slot, target, parts)
+        if target.parent and slot.article and not slot.live_at:
+            found += self._questions.refusals(self._change.get(Channel, target.channel_id), slot.article)
+        return found
 
-class _NeedsCopies(Exception):
-    """Rolls back a save that names media which has not been fetched yet."""
+
+class _NeedsNetwork(Exception):
+    """Rolls back a save for which media has to be fetched, or a blog asked, first."""
 
 
 def render_ahead(bodies: Iterable[str | None]) -> None:
@@ -359,12 +369,13 @@ def render_ahead(bodies: Iterable[str | None]) -> None:
 
 
 def saving(caller: Caller, save: Callable[[Composer], _T], *, cover_optional: bool = False) -> _T:
-    """Runs `save` in a transaction, and once more if media had to be fetched for review in between."""
-    copies = Copies(caller, cover_optional=cover_optional)
+    """Runs `save` in a transaction, and once more if media had to be fetched or a blog asked in between."""
+    copies, questions = Copies(caller, cover_optional=cover_optional), BlogQuestions(caller.app)
     while True:
-        with suppress(_NeedsCopies), caller.change() as change:
-            saved = save(Composer(caller, change, copies=copies))
-            if copies.missing:
-                raise _NeedsCopies
+        with suppress(_NeedsNetwork), caller.change() as change:
+            saved = save(Composer(caller, change, copies=copies, questions=questions))
+            if copies.missing or questions.open:
+                raise _NeedsNetwork
             return saved
+        questions.ask_open()
         copies.fetch()

@@ -1,21 +1,27 @@
 """Making slots without saving them, to learn all their problems where saving would stop at the first."""
 
+from pressrun.actions.asking_blogs import BlogQuestions
 from pressrun.actions.caller import Caller
 from pressrun.actions.composer import Composer
 from pressrun.actions.copies import Copies
 from pressrun.core.inputs import SlotIn
-from pressrun.engine import preflight, texts
+from pressrun.engine import texts
 from pressrun.engine.accounts import repeated_accounts
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot
 
 
 class Rehearsal:
-    def __init__(self, caller: Caller, change: Change, copies: Copies | None = None) -> None:
+    def __init__(
+        self,
+        caller: Caller,
+        change: Change,
+        copies: Copies | None = None,
+        questions: BlogQuestions | None = None,
+    ) -> None:
         """Sees what `change` has written, and adds nothing to it."""
         self.change = Change(change.connection, change.now, "")
-        self.composer = Composer(caller, self.change, preview=True, copies=copies)
-        self._settings = caller.app.settings
+        self.composer = Composer(caller, self.change, preview=True, copies=copies, questions=questions)
 
     def create(self, body: SlotIn) -> Slot:
         return self.composer.create(body)
@@ -29,6 +35,6 @@ class Rehearsal:
             if target.state not in ("published", "cancelled"):
                 channel = change.get(Channel, target.channel_id)
                 parts = texts.render(slot, target, channel, url, final=True)
-                if problems := preflight.problems(change, self._settings, slot, target, parts):
+                if problems := self.composer.problems(slot, target, parts):
                     found[channel.name] = " ".join(problems)
         return found

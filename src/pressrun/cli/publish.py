@@ -46,6 +46,9 @@ def publish(
     seen = _preview(caller, plan, ask=output.interactive() and not yes)
     if not (output.wants_json() and (yes or dry_run)):
         showing.preview(caller, seen, _article(plan, seen))
+    elif not dry_run:  # the JSON of a dry run holds the notes
+        for note in seen["notes"]:
+            output.say(note)
     showing.refuse_problems(seen)
     if dry_run:
         output.done(seen, "Dry run: nothing was saved.")

@@ -9,6 +9,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from html import unescape
 from itertools import count
 from typing import Literal, NoReturn
 from urllib.parse import unquote
@@ -55,6 +56,11 @@ class Entry:
     @property
     def fingerprint(self) -> str:
         return hashlib.sha256(orjson.dumps(self.content, option=orjson.OPT_SORT_KEYS)).hexdigest()
+
+    def has_title(self, title: str) -> bool:
+        """By its letters and digits, since blogs and their importers escape or curl the rest."""
+        own, other = (re.sub(r"\W", "", unescape(text).casefold()) for text in (self.content["title"], title))
+        return own == other
 
 
 @dataclass(frozen=True)

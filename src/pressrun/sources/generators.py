@@ -101,6 +101,7 @@ _IMAGE_FOLDERS = ("images", "img", "assets", "static", "media", "attachments")
 _SETTING = re.compile(
     r"""^[ \t]*(\w+)[ \t]*[:=][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s#]+)[ \t]*(?:#|$))""", re.M
 )
+_TOML_TABLE = re.compile(r"^[ \t]*\[", re.M)
 _REAL_ADDRESS = re.compile(
     r"https?://(?!localhost|127\.|(?:www\.)?example\.(?:com|org)\b)[\w.-]+(?::\d+)?(?:/|$)"
 )
@@ -122,18 +123,17 @@ class Site:
 
     @cached_property
     def settings(self) -> dict[str, str]:
-        """Those that are plain text, by their lower-case names. The files are read, never run."""
-        found: dict[str, str] = {}
-        for path in (self.root / name for name in self.generator.settings if self.root):
-            if path.is_file() and path.stat().st_size <= _LARGEST_SETTINGS:
-                try:
-                    text = decode(path.read_bytes()).text.replace("\r", "")
-                except BadInput:
-                    continue
-                # Those of the top level come first.
-                for match in sorted(_SETTING.finditer(text), key=lambda match: match[0][0].isspace()):
-                    found.setdefault(match[1].lower(), match[2] or match[3] or match[4] or "")
-        return found
+        """Those of the top level that are plain text, by their lower-case names."""
+        return {name: value for name, value, is_nested in reversed(self._all_settings) if not is_nested}
+
+    @property
+    def nested_settings(self) -> set[str]:
+        return {name for name, _, is_nested in self._all_settings if is_nested}
+
+    @cached_property
+    def _all_settings(self) -> list[tuple[str, str, bool]]:
+        paths = (self.root / name for name in self.generator.settings if self.root)
+        return [setting for path in paths for setting in _settings_in(path)]
 
     @property
     def address(self) -> str:
@@ -217,6 +217,21 @@ class Site:
             for name in names:
                 found.setdefault(name.casefold(), []).append(Path(folder, name))
         return found
+
+
+def _settings_in(path: Path) -> Iterator[tuple[str, str, bool]]:
+    """Each name with its value, and whether it lies within another setting. The file is read, never run."""
+    if not path.is_file() or path.stat().st_size > _LARGEST_SETTINGS:
+        return
+    try:
+        text = decode(path.read_bytes()).text.replace("\r", "")
+    except BadInput:
+        return
+    table = _TOML_TABLE.search(text) if path.suffix == ".toml" else None
+    for match in _SETTING.finditer(text):
+        is_indented = path.suffix in (".yml", ".yaml") and match[0][0].isspace()
+        is_in_table = table is not None and match.start() > table.start()
+        yield match[1].lower(), match[2] or match[3] or match[4] or "", is_indented or is_in_table
 
 
 def _is_file(path: Path) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -65,8 +66,20 @@ class Document:
 
 def read(path: Path, *, encoding: str | None = None, address_of: AddressOf = lambda _: None) -> Document:
     """`address_of` says where the article of another file is live, if that is known."""
-    try:
+    with _naming(path):
         return _document(path.resolve(), encoding, address_of)
+
+
+def channels(path: Path, encoding: str | None = None) -> list[str]:
+    """Those that the file names. Its blog has to be known before its links are looked up."""
+    with _naming(path):
+        return list(article_fields.channels(front_matter.split(_text_of(path, encoding)[0])[0]))
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
     except BadInput as problem:
@@ -88,7 +101,9 @@ def identity(path: Path) -> Identity:
     title = _title(article_fields.title(front), Body(rest), site)
     date = article_fields.date(front) or article_fields.time(day)
     page = front.text("permalink", "url", "path")
-    if not page and day and site.root and path.parent == site.root / "_posts":
+    is_post = day and site.root and path.parent == site.root / "_posts"
+    # A `permalink` within a collection's or a folder's settings may or may not be the one that applies.
+    if is_post and not page and "permalink" not in site.nested_settings:
         page = article_fields.jekyll_path(site.settings.get("permalink", "date"), front, day, name)
     address = front.text("canonical_url", "canonical") or site.page(page)
     if _is_draft(path, front) or not address.startswith("http"):
@@ -242,7 +257,7 @@ class _Files:
         if address:
             return address
         cause = "is to an article that is not known to be live" if path else "would lead nowhere on the blog"
-        advice = "Publish that first, or give" if path else "Give"
+        advice = "Wait until it is, or give" if path else "Give"
         raise BadInput(f"the link to {cited(written)} {cause}. {advice} its whole web address.")
 
     def _link(self, written: str) -> str | None:

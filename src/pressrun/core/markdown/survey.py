@@ -29,6 +29,12 @@ _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+-]*):")
 _UPLOAD = re.compile("media:[0-9]{1,15}")
 _SOURCE = re.compile(r"""<source\b[^<>]*?\bsrc=["']?([^\s"'<>]+)""", re.IGNORECASE)
 _GIST = re.compile(r"((?:https?:)?//gist\.github\.com/[^?]+)\.js")
+# These only dress up what is in the article anyway: a quoted post with its link, or maths.
+_DISPENSABLE_SCRIPT = re.compile(
+    r"//[\w.-]*\b(?:(?:twitter|x|instagram|threads|tiktok|reddit|flickr)\.com|threads\.net|bsky\.app|codepen\.io)/"
+    r"|mathjax|katex|ld\+json",
+    re.IGNORECASE,
+)
 _EMOJI = re.compile(r":([a-z0-9_+-]{1,40}):")
 _EMOJI_ROW = re.compile(rf"(?<![0-9A-Za-z/:])(?:{_EMOJI.pattern})++(?![0-9A-Za-z:])")
 _HIDDEN = re.compile(r"display: *none", re.IGNORECASE)
@@ -115,7 +121,8 @@ class Survey:
         elif tag.name == "a":
             self._link(tag)
         elif kind in _DIAGRAMS:
-            self._note(tag, f"the {kind} block goes out as its source text.")
+            advice = "Replace it with an image, or mark it as `text` if its source is meant."
+            self._refuse(tag, f"the {kind} block would be shown as its source. {advice}")
         elif kind == "math" and not self._has_maths:
             self._has_maths = True
             self._note(tag, "maths goes out as TeX, which the blog needs KaTeX or MathJax to typeset.")
@@ -168,8 +175,12 @@ class Survey:
             self._as_link(tag, gist[1])
         elif tag.get("type").startswith("math/tex"):
             self._refuse(tag, "maths in a <script> cannot be published. Write it between $$ and $$.")
-        else:
+        elif _DISPENSABLE_SCRIPT.search(f"{tag.get('src')} {tag.get('type')}"):
             self._note(tag, "the <script> is left out.")
+        else:
+            self._refuse(
+                tag, "<script> cannot be published. Remove it, or use an image of what it shows or a link."
+            )
 
     def _as_link(self, tag: Tag, address: str) -> None:
         if not _WEB.match(address):
