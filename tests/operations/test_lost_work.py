@@ -127,3 +127,19 @@ def test_a_restored_post_on_x_is_sought_without_reading_all_that_was_posted_sinc
         assert (after.target(slot)["url"], network.posts_read) == (network.posts[1].url, 2)
     else:  # X no longer lists that far back, and must not be taken to say that the post is absent
         assert after.target(slot)["error"]["code"] == "PUBLISH_INTERRUPTED"
+
+
+def test_an_adopted_post_keeps_the_time_at_which_it_was_made_and_delays_no_other(world, back_up, restore):
+    network = world.connect("mastodon", weekly_cap=1)
+    sent = world.post("mastodon", text="Sent", at=SOON)
+    world.post("mastodon", text="Next", at=LATER)
+    back_up()
+    world.work("1h")
+    world.clock.advance(5 * DAY)
+    after = restore()
+    after.work()
+    after.configure(paused=False)
+    after.work("3d")
+
+    assert after.target(sent)["published_at"] == SOON
+    assert texts(network) == ["Sent", "Next"]

@@ -94,7 +94,7 @@ class Lifecycle:
         change, manual = self.change, target.state == "manual_action_required"
         chargeable = target.out and not manual
         done = {"out": True, "error_code": None, "error": None, "published_at": change.now, "url": url}
-        change.move(target, "published", why, **done, **fields)
+        change.move(target, "published", why, **done | fields)
         if chargeable:
             credits.charge(change, target)
         if manual:

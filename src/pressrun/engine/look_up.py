@@ -7,10 +7,11 @@ between the two goes to a person.
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import Enum, auto
 
 from pressrun.app import App
-from pressrun.core.doubt import Doubt, is_mere_downtime
+from pressrun.core.doubt import Doubt, is_mere_downtime, is_of_another_copy
 from pressrun.engine import posts, rivals
 from pressrun.engine.call_times import ROUGH_SLACK, CallTimes
 from pressrun.engine.claims import Claim
@@ -53,7 +54,8 @@ class LookUp:
         if found := await asyncio.to_thread(self._search, seen):
             if found.processing:
                 raise found.processing
-            return found.post
+            made_at = seen.reply.our_time(found.at) if is_of_another_copy(self._doubt) else None
+            return replace(found.post, at=made_at)
         if seen.otherwise:
             raise seen.otherwise
         return None

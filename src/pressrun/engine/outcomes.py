@@ -187,16 +187,20 @@ def _land(life: Lifecycle, target: Target, outcome: Outcome, post: Published) ->
     change.journal.log("publish_success", target, url or post.id, outcome.step, None, outcome.response)
     if outcome.message:
         change.journal.notify(target.workspace_id, "warning", outcome.message, target.slot_id)
-    planner.went_out(change, target)
+    if post.at:
+        planner.target_changed(change, target)
+    else:
+        planner.went_out(change, target)
     parts: list[Json] = [*(target.parts or ()), {"id": post.id, "url": url, "extra": post.extra}]
     # The cap counts from the latest moment at which the post can have appeared.
-    landed = {"parts": parts, "post_at": target.post_at if target.parts else change.now}
+    at = min(post.at or change.now, change.now)
+    landed = {"parts": parts, "post_at": target.post_at if target.parts else at}
     if len(parts) > len(target.replies or ()):
         if not target.out:
             change.edit(target, out=True)
         if target.parent and not is_of_another_copy(target.doubt):
             _clear_children(life, target)
-        life.published(target, parts[0]["url"], "", **landed, **UNCLAIMED)
+        life.published(target, parts[0]["url"], "", published_at=at, **landed, **UNCLAIMED)
         return
     change.edit(target, out=True, **next_part(target), **landed)
     if target.doubt and target.state == "verifying":

@@ -67,6 +67,10 @@ class Reply:
         """What the network's clock showed at `instant` of ours, if neither has been stepped since."""
         return instant + self._ahead()
 
+    def our_time(self, instant: Instant) -> Instant:
+        """The reverse of `network_time`."""
+        return instant - self._ahead()
+
     def earliest(self, instant: Instant) -> Instant:
         """The earliest time the network could have stamped on what we sent at `instant`.
 

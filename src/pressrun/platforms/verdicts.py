@@ -22,6 +22,7 @@ class Published:
     reply: Reply | None = None
     extra: Json = field(default_factory=dict)
     warning: str | None = None  # something a person asked for that the network did not take
+    at: Instant | None = None  # by our clock; set by the engine for a post that another copy made earlier
 
 
 @dataclass(slots=True)
