@@ -114,7 +114,7 @@ def test_a_reviewer_is_told_of_a_post_that_may_be_live_already(world, owner):
 
 def test_an_article_that_may_be_live_is_not_said_to_have_failed(world, owner):
     blog = world.connect("ghost", "blog", max_late="10m")
-    blog.chaos = {"publish": Fault.DROP_REPLY, "look_up": Fault.ERROR}.get
+    blog.chaos = lambda step: Fault.ERROR if blog.posts else {"publish": Fault.DROP_REPLY}.get(step)
     world.connect("mastodon")
     slot = world.article("blog", "mastodon")
     world.work(), world.work("1h")
