@@ -28,3 +28,16 @@ def test_resuming_names_what_cannot_be_looked_up_and_takes_one_answer(
 
     world.work("1d")
     assert (len(restored.posts), len(world.notices("uncertain"))) == (sent, 1 - sent)
+
+
+@pytest.fixture
+def still_looked_up(world):
+    world.connect("mastodon")
+    world.post("mastodon")
+    quarantine.apply(world.app, world.clock.now())
+
+
+def test_the_page_does_not_promise_silence_while_a_post_is_being_looked_up(still_looked_up, signed_in):
+    signed_in.goto("/w/1/resume")
+    expect(signed_in.get_by_text("Still being looked up: 1 post")).to_be_visible()
+    assert signed_in.get_by_text("Nothing would go out").count() == 0
