@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from pressrun.actions import slots
+from pressrun.actions import imports, slots
 from tests.browser.using import press, sees
 from tests.sources.files import as_csv
 
@@ -30,6 +30,23 @@ def test_a_person_overrules_the_encoding_and_then_imports_a_correction(world, si
         press(page, "Import 1 row")
         sees(page, "Imported 1 row")
     assert [slot["text"] for slot in slots.search(world.owner)["items"]] == ["Świeża kawa"]
+
+
+def test_a_person_says_that_a_row_with_another_time_is_a_changed_one(world, signed_in):
+    def plan(day):
+        return as_csv(["Time", "Text", "Channels"], [f"2027-04-{day}T10:00Z", "Cold brew", "x"])
+
+    page = signed_in
+    world.manual("x")
+    imports.run(world.owner, plan(25))
+    page.goto("/w/1/import")
+    choose(page, "CSV or xlsx file", plan(26))
+    sees(page, "“Cold brew”")
+    page.get_by_label("Changed: update").check()
+    sees(page, "1 changed row")
+    press(page, "Import 1 row")
+    sees(page, "Imported 1 row")
+    assert [slot["scheduled_at"] for slot in slots.search(world.owner)["items"]] == ["2027-04-26T10:00:00Z"]
 
 
 def test_a_search_console_export_is_read_in_the_chosen_encoding(world, signed_in):

@@ -26,6 +26,15 @@ def test_without_a_terminal_it_names_the_row_and_the_option(cli):
     assert cli.json("slot list")["items"] == []
 
 
+def test_a_row_that_may_be_new_or_changed_is_asked_about(cli):
+    command = "import plan.csv --channel mastodon --date-order"
+    cli(f"{command} dmy")
+    assert "--if-unsure" in cli(f"{command} mdy", code=2).stderr
+    assert cli.json(f"{command} mdy --if-unsure add --dry-run")["new"] == 1
+    assert "Imported 0 rows, and updated 1." in cli(f"{command} mdy", typed="update\n").stdout
+    assert [slot["scheduled_at"] for slot in cli.json("slot list")["items"]] == ["2027-03-04T09:00:00Z"]
+
+
 def test_a_dry_run_an_import_and_an_export(cli):
     assert "would import 1 row" in cli("import plan.csv --channel mastodon --date-order mdy --dry-run").stdout
     assert cli.json("import plan.csv --channel mastodon --date-order mdy")["imported"] == 1

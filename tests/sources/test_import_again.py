@@ -51,10 +51,85 @@ def test_a_post_that_was_not_imported_is_never_replaced(world):
     assert [slot["text"] for slot in saved(world)] == ["By hand", "One"]
 
 
-def test_a_row_that_could_replace_either_of_two_posts_is_an_error(world):
+def test_of_two_posts_at_one_time_the_one_with_its_words_is_updated(world):
     run(world, as_csv(OWN, ONE, TYPO))
-    assert "not clear which one" in errors(run(world, as_csv(OWN, FIXED)))[0]
-    assert run(world, as_csv(OWN, ONE, FIXED))["updated"] == 1
+    run(world, as_csv(OWN, FIXED))
+    assert [slot["text"] for slot in saved(world)] == ["One", "Cold brew"]
+
+
+UNSURE = {
+    "other words": (FIXED, [ONE[0], "We are closed on Monday"]),
+    "other words around the same hashtags": (
+        [ONE[0], "Open late https://blog.example/news #coffee #coldbrew #berlin"],
+        [ONE[0], "New beans https://blog.example/news #coffee #coldbrew #berlin"],
+    ),
+    "another time": (FIXED, [TWO[0], "Cold brew"]),
+    "another time and a correction": (TYPO, [TWO[0], "Cold brew"]),
+    "a correction in the queue": (["", "Cold brwe"], ["", "Cold brew"]),
+    "a correction in Japanese": (
+        ["", "水出しコーヒーの季節が今日から始まりまず"],
+        ["", "水出しコーヒーの季節が今日から始まります"],
+    ),
+    "a time for a queued row": (["", "Cold brew"], [TWO[0], "Cold brew"]),
+}
+
+
+@pytest.mark.parametrize(("before", "after"), UNSURE.values(), ids=UNSURE)
+def test_a_row_that_may_be_new_or_changed_is_neither_added_nor_overwrites_anything(world, before, after):
+    run(world, as_csv(OWN, before))
+    was = timed(world)
+    view = run(world, as_csv(OWN, after))
+    assert timed(world) == was
+    assert [error["code"] for error in view["errors"]] == ["NEW_OR_CHANGED"]
+    assert f"slot {saved(world)[0]['id']}, “{before[1]}”" in errors(view)[0]
+
+
+@pytest.mark.parametrize("answer", ["update", "add"])
+@pytest.mark.parametrize(("before", "after"), UNSURE.values(), ids=UNSURE)
+def test_a_person_says_whether_such_a_row_is_new_or_changed(world, before, after, answer):
+    run(world, as_csv(OWN, before))
+    [first] = timed(world)
+    run(world, as_csv(OWN, after), if_unsure=answer)
+    *kept, (at, words) = timed(world)
+    assert (kept, words) == ([first] if answer == "add" else [], after[1])
+    assert not after[0] or at == after[0].replace(" 10:00", "T09:00:00Z")
+    assert run(world, as_csv(OWN, after))["skipped"] == 1
+
+
+@both_databases
+def test_a_series_that_is_put_off_by_a_day_goes_out_once_each(world, mastodon):
+    def series(first_day):
+        return as_csv(OWN, *([f"2027-03-0{first_day + n} 10:00", f"Brewing tip {n}"] for n in range(3)))
+
+    run(world, series(2))
+    assert run(world, series(3), if_unsure="update")["updated"] == 3
+    world.work("25h")
+    assert posted(mastodon) == []
+    for _ in range(3):
+        world.work("1d")
+    assert posted(mastodon) == ["Brewing tip 0", "Brewing tip 1", "Brewing tip 2"]
+
+
+def test_a_corrected_row_keeps_its_place_in_the_queue(world):
+    run(world, as_csv(OWN, ["", "Cold brwe"], ["", "Two"]))
+    (first, _), second = timed(world)
+    run(world, as_csv(OWN, ["", "Cold brew"], ["", "Two"]), if_unsure="update")
+    assert timed(world) == [(first, "Cold brew"), second]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(["", "One"], ["", "Two"]), ([ONE[0], "Episode 12 is out"], [TWO[0], "Episode 13 is out"])],
+)
+def test_the_next_file_of_a_plan_is_added_without_a_question(world, before, after):
+    run(world, as_csv(OWN, before))
+    assert run(world, as_csv(OWN, after))["new"] == 1
+
+
+def test_words_that_have_gone_out_can_be_planned_again(world):
+    run(world, as_csv(OWN, ONE))
+    world.work("25h")
+    assert run(world, as_csv(OWN, ["2027-04-02 10:00", "One"]))["imported"] == 1
 
 
 def test_an_updated_post_stays_where_a_person_moved_it_and_off_the_channel_they_skipped(world):

@@ -9,6 +9,7 @@ from fastapi.responses import JSONResponse, StreamingResponse
 
 from pressrun.actions import exports, imports
 from pressrun.actions.imports import ImportView
+from pressrun.actions.imports.matching import IfUnsure
 from pressrun.api import bodies, routing
 from pressrun.api.routing import Acting
 from pressrun.api.times import Period
@@ -39,6 +40,7 @@ async def run(
     channel: Annotated[list[Name] | None, Query(description="For rows that name none. Repeatable.")] = None,
     date_order: Order | None = None,
     encoding: bodies.Encoding = None,
+    if_unsure: Annotated[IfUnsure | None, Query(description="For rows that may be new or changed.")] = None,
     dry_run: bool = False,
 ) -> Response:
     """The body is a CSV or xlsx file. If any row has an error, nothing is imported, and the 422 reply
@@ -53,6 +55,7 @@ async def run(
         channels=channel or (),
         date_order=date_order,
         encoding=encoding,
+        if_unsure=if_unsure,
         dry_run=dry_run,
     )
     view = await in_thread(caller.workspace_id, "write", read)

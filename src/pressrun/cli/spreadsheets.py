@@ -13,6 +13,7 @@ from pressrun.actions import activity as log
 from pressrun.actions import exports, imports
 from pressrun.actions.caller import Caller
 from pressrun.actions.imports import ImportView
+from pressrun.actions.imports.matching import IF_UNSURE, IfUnsure
 from pressrun.actions.imports.saving import RESUME
 from pressrun.cli import output, showing
 from pressrun.cli.options import acting, dry_run_option, encoding_option
@@ -22,6 +23,7 @@ from pressrun.core.machines import SLOT, Status
 from pressrun.sources.spreadsheet_dates import ORDER_WORDS, ORDERS, Ambiguous, Order
 
 _ORDERS = click.Choice(ORDERS, case_sensitive=False)
+_IF_UNSURE = click.Choice(IF_UNSURE, case_sensitive=False)
 _output = click.option(
     "-o", "--output", "file", type=click.File("wb"), default="-", help="By default, standard output."
 )
@@ -33,6 +35,7 @@ _output = click.option(
     "--channel", "channels", multiple=True, metavar="NAME", help="For rows that name none. Repeatable."
 )
 @click.option("--date-order", type=_ORDERS, help="How to read 03/04/2027: dmy is 3 April, mdy is 4 March.")
+@click.option("--if-unsure", type=_IF_UNSURE, help="What to do with rows that may be new or changed.")
 @encoding_option
 @dry_run_option
 @acting
@@ -41,6 +44,7 @@ def import_(
     file: IO[bytes],
     channels: tuple[str, ...],
     date_order: Order | None,
+    if_unsure: IfUnsure | None,
     encoding: str | None,
     dry_run: bool,
 ) -> None:
@@ -51,12 +55,17 @@ def import_(
     """
     data = file.read(imports.MAX_BYTES + 1)
     run = partial(imports.run, caller, data, channels=channels, encoding=encoding, dry_run=dry_run)
-    view = _with_progress(partial(run, date_order=date_order))
+    run = partial(run, date_order=date_order, if_unsure=if_unsure)
+    view = _with_progress(run)
     if view["needs_date_order"] and output.interactive():
         example = next(error for error in view["errors"] if error["code"] == Ambiguous.code)
         click.echo(output.plain(imports.describe(example)), err=True)
-        date_order = click.prompt("Date order", type=_ORDERS, err=True)
-        view = _with_progress(partial(run, date_order=date_order))
+        run = partial(run, date_order=click.prompt("Date order", type=_ORDERS, err=True))
+        view = _with_progress(run)
+    if 0 < view["unsure"] == len(view["errors"]) and output.interactive():
+        _list_errors(view)
+        answer = click.prompt("Update those slots, or add the rows as new", type=_IF_UNSURE, err=True)
+        view = _with_progress(partial(run, if_unsure=answer))
     if not output.as_json({"error": imports.refusal(view), **view} if view["errors"] else view):
         _report(caller, view, dry_run)
     if view["errors"]:
@@ -99,6 +108,11 @@ def _progress() -> Iterator[imports.Progress]:
         )
 
 
+def _list_errors(view: ImportView) -> None:
+    for error in view["errors"]:
+        click.echo(output.plain(imports.describe(error)), err=True)
+
+
 def _report(caller: Caller, view: ImportView, dry_run: bool) -> None:
     times = Times(caller)
     output.fields(
@@ -115,9 +129,10 @@ def _report(caller: Caller, view: ImportView, dry_run: bool) -> None:
         )
     output.say()
     if view["errors"]:
-        for error in view["errors"]:
-            click.echo(output.plain(imports.describe(error)), err=True)
+        _list_errors(view)
         advice = " To give the date order, use --date-order dmy or mdy." * view["needs_date_order"]
+        if view["unsure"]:
+            advice += " To say whether those rows are changed or new, use --if-unsure update or add."
         raise BadInput(f"Nothing was imported: {output.counted(len(view['errors']), 'error')}.{advice}")
     if view["preview"]:
         slots = [(row["row"], row["slot"]) for row in view["preview"]]

@@ -80,6 +80,14 @@ def is_article(row: Row) -> bool:
     return linked or bool(values.keys() & {"blog", "body", "url"})
 
 
+def post_text(row: Row) -> str | None:
+    """The row's text, with those of its links and hashtags that it lacks."""
+    text = row.values.get("text", "")
+    links = [] if is_article(row) else split("link", row.values.get("link", ""))
+    parts = [text, *(link for link in links if link not in text), *_missing_hashtags(row.values)]
+    return " ".join(filter(None, parts)) or None
+
+
 def slot_in(
     row: Row, blog: str | None, channels: Sequence[str], upload: Callable[[str], int]
 ) -> tuple[SlotIn, dict[str, str]]:
@@ -93,7 +101,7 @@ def slot_in(
     if strays := own.keys() - {name.casefold() for name in (*channels, blog or "")}:
         raise BadInput(f"Per channel: {min(strays)!r} is not among the row's channels.")
     fields: Json = {
-        "text": values.get("text"),
+        "text": post_text(row),
         "replies": split("replies", values.get("replies", "")),
         "media": _media(split("media", values.get("media", "")), split("alt", values.get("alt", ""))),
         "targets": [_target(name, own.get(name.casefold(), {})) for name in channels],
@@ -108,10 +116,6 @@ def slot_in(
         raise BadInput(f"Link: {stray[:100]!r} is not a web address.")
     if is_article(row):
         fields["article"] = _article(values, blog, links)
-    elif missing := [link for link in links if link not in values.get("text", "")]:
-        fields["text"] = " ".join([values.get("text", ""), *missing]).strip()
-    if hashtags := _missing_hashtags(values):
-        fields["text"] = " ".join([fields["text"], *hashtags])
     times = {name: str(given["time"]) for name, given in own.items() if "time" in given}
     return parse(SlotIn, fields), times
 

@@ -1,6 +1,6 @@
 """The record of which spreadsheet rows a workspace has imported, and as which slots."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, select
@@ -9,6 +9,7 @@ from sqlalchemy.exc import IntegrityError
 from pressrun.core.errors import Conflict
 from pressrun.core.time import Instant
 from pressrun.store import bulk
+from pressrun.store.schema.publishing import slots
 from pressrun.store.schema.sources import imported_rows
 
 WHOLE = 0  # in place of a channel's id, for a row that makes one slot however its channels change
@@ -33,6 +34,20 @@ def every(connection: Connection, workspace_id: int) -> Iterator[Imported]:
     """
     query = select(*(imported_rows.c[name] for name in Imported._fields)).filter_by(workspace_id=workspace_id)
     return (Imported(*row) for row in connection.execute(query.execution_options(yield_per=2000)))
+
+
+def unfinished_slots(connection: Connection, workspace_id: int) -> set[int]:
+    unfinished = slots.c.status.in_(("draft", "pending_review", "scheduled", "publishing"))
+    return set(connection.scalars(select(slots.c.id).where(slots.c.workspace_id == workspace_id, unfinished)))
+
+
+def wordings(connection: Connection, slot_ids: Collection[int]) -> Iterator[tuple[int, str, str | None]]:
+    """Each slot's id, its article's title or address, and its text."""
+    query = select(slots.c.id, slots.c.article, slots.c.url, slots.c.text).where(
+        bulk.among(slots.c.id, slot_ids)
+    )
+    for id, article, url, text in connection.execute(query.execution_options(yield_per=2000)):
+        yield id, (article and article["title"]) or url or "", text
 
 
 def record(

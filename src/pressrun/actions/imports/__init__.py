@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from pressrun.actions.caller import Caller
 from pressrun.actions.copies import Copies
 from pressrun.actions.imports.checking import Check, RowPreview
+from pressrun.actions.imports.matching import IF_UNSURE, IfUnsure, Unsure
 from pressrun.actions.imports.saving import save
 from pressrun.actions.views import ErrorView
 from pressrun.core.errors import BadInput
@@ -36,6 +37,7 @@ class ImportView(TypedDict):
     columns: dict[str, str | None]  # each heading and what it is read as; null if it is not used
     date_order: Order | None  # stated or shown by the file, if any date depended on it
     needs_date_order: bool
+    unsure: int  # rows that may be new or changed, each an error until `if_unsure` says which
     rows: int
     new: int  # rows without errors that are not here yet
     updated: int  # rows without errors that change an unsent post
@@ -53,18 +55,21 @@ def run(
     channels: Sequence[str] = (),
     date_order: Order | None = None,
     encoding: str | None = None,
+    if_unsure: IfUnsure | None = None,
     dry_run: bool = False,
     progress: Progress = lambda *_: None,
 ) -> ImportView:
     """`channels` are for rows that name none. Errors in rows are returned; one with the file is raised."""
     if date_order is not None and date_order not in ORDERS:
         raise BadInput(f"There is no date order {date_order!r}. Choose from: {', '.join(ORDERS)}.")
+    if if_unsure is not None and if_unsure not in IF_UNSURE:
+        raise BadInput(f"A row that may be new or changed takes update or add, not {if_unsure!r}.")
     copies = Copies(caller)
     while True:
         sheet = spreadsheet.read(data, date_order, encoding)
         with caller.app.look() as change:
             check = Check(caller, change, sheet, copies)
-            check.run(channels, partial(progress, "checking"))
+            check.run(channels, if_unsure, partial(progress, "checking"))
         errors: list[RowError] = [
             {"sheet": row.sheet, "row": row.number, "code": problem.code, "message": problem.message}
             for row in sheet.rows
@@ -83,6 +88,7 @@ def run(
         "columns": sheet.columns,
         "date_order": sheet.date_order,
         "needs_date_order": any(error["code"] == Ambiguous.code for error in errors),
+        "unsure": sum(error["code"] == Unsure.code for error in errors),
         "rows": len(sheet.rows),
         "new": len(check.steps) - check.updated,
         "updated": check.updated,
@@ -102,5 +108,6 @@ def refusal(view: ImportView) -> ErrorView:
     """For a view with errors: one message that names the first of them."""
     errors = view["errors"]
     more = [f"And {len(errors) - 10:,} more."] if len(errors) > 10 else []
-    message = " ".join(["Nothing was imported.", *map(describe, errors[:10]), *more])
+    advice = ["Say which with if_unsure: update or add."] if view["unsure"] else []
+    message = " ".join(["Nothing was imported.", *map(describe, errors[:10]), *more, *advice])
     return {"code": BadInput.code, "message": message}

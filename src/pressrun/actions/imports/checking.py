@@ -13,7 +13,7 @@ from pressrun.actions.copies import Copies
 from pressrun.actions.directory import Directory
 from pressrun.actions.exports import slot_id
 from pressrun.actions.imports.addressing import Addressing
-from pressrun.actions.imports.matching import Entry, Matching
+from pressrun.actions.imports.matching import Entry, IfUnsure, Matching
 from pressrun.actions.imports.steps import Step
 from pressrun.actions.rehearsal import Rehearsal
 from pressrun.actions.views import SlotView, slot_view
@@ -65,10 +65,12 @@ class Check:
         """The first rows. Those that update a slot come first, since they overwrite something."""
         return (self._updates + self._new)[:PREVIEWED]
 
-    def run(self, chosen: Sequence[str], tell: Callable[[int, int], object]) -> None:
+    def run(
+        self, chosen: Sequence[str], if_unsure: IfUnsure | None, tell: Callable[[int, int], object]
+    ) -> None:
         """`tell` hears how many rows are done, and how many there are."""
         entries = self._entries(chosen)
-        matching = Matching(self._change, self._workspace.id, entries, self._notes)
+        matching = Matching(self._change, self._workspace.id, entries, self._notes, if_unsure)
         for done, entry in enumerate(self._keeping_alive(entries)):
             if done % _TOLD_EVERY == 0:
                 tell(done, len(entries))
@@ -149,7 +151,7 @@ class Check:
             channels = [channel for channel in channels if channel.id in channel_ids]
         self._targets += len(channels) + bool(blog)
         step = Step(entry, body, own_times, channel_ids, replaces)
-        if not replaces or step.submits(self._change.get(Slot, replaces[0].slot_id)):
+        if not replaces or step.sets_time(self._change.get(Slot, replaces[0].slot_id)):
             self._set_time(step, [blog] if blog else channels)
         else:
             step.own_times = {

@@ -1,26 +1,34 @@
 """Telling a file's new rows from those imported before, and from changed versions of those.
 
-A row is known on each channel by its mark. One with an unknown mark is the changed version of an earlier row
-if that had the same time and channel, and is no longer in the file.
+A row is known on each channel by its mark. One with an unknown mark may be the changed version of an
+earlier row that is no longer in the file. With that row's time and much the same words, it is. With only one
+of the two, a person has to say, because a wrong guess would either destroy a post or send it twice.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from pressrun.actions.imports.addressing import Addressed
+from pressrun.actions.imports.pairing import Pair, Version, pair
 from pressrun.core.doubt import is_of_another_copy
 from pressrun.core.errors import BadInput
 from pressrun.core.machines import UNSTARTED
 from pressrun.core.time import Instant
-from pressrun.sources.spreadsheet_rows import Notes, Row
+from pressrun.engine.names import slot_title
+from pressrun.sources.spreadsheet_rows import Notes, Row, is_article, post_text
 from pressrun.store import imported
 from pressrun.store.change import Change
 from pressrun.store.imported import WHOLE, Imported
 from pressrun.store.records import Slot, Target
 
-_Key: TypeAlias = tuple[int | None, int]  # a mark or a time, and a channel's id
+IfUnsure: TypeAlias = Literal["update", "add"]
+IF_UNSURE: tuple[IfUnsure, ...] = get_args(IfUnsure)
+_Key: TypeAlias = tuple[int | None, int]  # a mark and a channel's id
+
+
+class Unsure(BadInput):
+    code = "NEW_OR_CHANGED"
 
 
 @dataclass(eq=False, slots=True)
@@ -38,6 +46,12 @@ class Entry:
             return [WHOLE]
         return [self.to.blog.id] if self.to.blog else [channel.id for channel in self.to.channels] or [WHOLE]
 
+    @property
+    def version(self) -> Version:
+        values = self.row.values
+        title = (values.get("title") or values.get("url", "")) if is_article(self.row) else ""
+        return Version(self.time, _compared(title, post_text(self.row)))
+
 
 @dataclass(slots=True)
 class Match:
@@ -46,35 +60,55 @@ class Match:
 
 
 class Matching:
-    def __init__(self, change: Change, workspace_id: int, entries: Sequence[Entry], notes: Notes) -> None:
-        self._change, self._notes = change, notes
-        self._first: dict[_Key, Entry] = {}  # by mark
+    def __init__(
+        self,
+        change: Change,
+        workspace_id: int,
+        entries: Sequence[Entry],
+        notes: Notes,
+        if_unsure: IfUnsure | None,
+    ) -> None:
+        self._change, self._workspace_id = change, workspace_id
+        self._notes, self._if_unsure = notes, if_unsure
+        self._first: dict[_Key, Entry] = {}
         with_media: dict[_Key, _Key] = {}  # by the mark that a row would have without them
         for entry in entries:
             for id in entry.channel_ids:
                 self._first.setdefault((entry.row.mark, id), entry)
                 with_media.setdefault((entry.row.mark_without_media, id), (entry.row.mark, id))
-        times = {entry.time for entry in entries} - {None}
-        self._known: dict[_Key, Imported] = {}  # by mark
+        self._known: dict[_Key, Imported] = {}
         absent = []
         for each in imported.every(change.connection, workspace_id):
             if (each.mark, each.channel_id) in self._first:
                 self._known[each.mark, each.channel_id] = each
             elif each.details is None and (key := with_media.get((each.mark, each.channel_id))):
                 self._known.setdefault(key, each)
-            elif each.time in times and each.channel_id != WHOLE:
+            elif each.channel_id != WHOLE:
                 absent.append(each)
-        self._unknown = Counter(  # by time
-            (entry.time, key[1]) for key, entry in self._first.items() if key not in self._known
-        )
-        absent = [each for each in absent if (each.time, each.channel_id) in self._unknown]
+        self._pairs = self._paired(absent) if absent else {}
         changed = [each for key, each in self._known.items() if _differs(self._first[key].row, each)]
-        change.load_families(change.load(Slot, {each.slot_id for each in absent + changed}))
-        self._absent: dict[_Key, list[Imported]] = {}  # by time, the oldest last
-        for each in sorted(absent, reverse=True):
-            # The time of a cancelled slot is free for another post.
-            if change.get(Slot, each.slot_id).status != "cancelled" or self._target(each):
-                self._absent.setdefault((each.time, each.channel_id), []).append(each)
+        changed += [found.earlier for found in self._pairs.values()]
+        change.load_families(change.load(Slot, {each.slot_id for each in changed}))
+
+    def _paired(self, absent: list[Imported]) -> dict[_Key, Pair[Imported]]:
+        """For rows that are not known, the absent rows that they may be changed versions of."""
+        connection = self._change.connection
+        new: dict[int, dict[_Key, Version]] = {}  # by channel id
+        for (mark, id), entry in self._first.items():
+            if mark is not None and (mark, id) not in self._known:
+                new.setdefault(id, {})[mark, id] = entry.version
+        times = {version.time for versions in new.values() for version in versions.values()} - {None}
+        unfinished = imported.unfinished_slots(connection, self._workspace_id)
+        old: dict[int, list[Imported]] = {}
+        for each in sorted(absent):
+            if each.channel_id in new and (each.time in times or each.slot_id in unfinished):
+                old.setdefault(each.channel_id, []).append(each)
+        pairs = {}
+        for id, earlier in old.items():
+            wordings = imported.wordings(connection, [each.slot_id for each in earlier])
+            texts = {slot_id: _compared(title, text) for slot_id, title, text in wordings}
+            pairs |= pair(new[id], {each: Version(each.time, texts[each.slot_id]) for each in earlier})
+        return pairs
 
     def match(self, entry: Entry) -> Match:
         row, match = entry.row, Match([], {})
@@ -92,7 +126,7 @@ class Matching:
             elif known and not _differs(row, known):
                 if "id" in row.values:
                     self._notes.add("Left as they are here, since their slots exist", row)
-            elif not (earlier := known or self._absent_at(entry.time, id)):
+            elif not (earlier := known or self._earlier_version((row.mark, id))):
                 match.new_on.append(id)
             elif not (target := self._target(earlier)):
                 self._notes.add("Changed, but left out where the post was cancelled or skipped", row)
@@ -102,14 +136,23 @@ class Matching:
                 self._notes.add("Changed, but left out where the post has gone out or was tried", row)
         return match
 
-    def _absent_at(self, time: Instant | None, channel_id: int) -> Imported | None:
-        absent = self._absent.get((time, channel_id), [])
-        if len(absent) > self._unknown[time, channel_id]:
-            raise BadInput(
-                "Several posts were imported for this time and channel, and it is not clear which one "
-                "this row replaces. Keep the others in the file, or give the row another time."
-            )
-        return absent.pop() if absent else None
+    def _earlier_version(self, key: _Key) -> Imported | None:
+        if not (found := self._pairs.get(key)):
+            return None
+        earlier = found.earlier
+        slot, target = self._change.get(Slot, earlier.slot_id), self._target(earlier)
+        if found.sure:  # the time of a cancelled slot is free for another post
+            return earlier if target or slot.status != "cancelled" else None
+        if not (target and _is_unsent(target)) or self._if_unsure == "add":
+            return None
+        if self._if_unsure == "update":
+            return earlier
+        is_alike = earlier.time is None or earlier.time != self._first[key].time
+        shared = "much the same words" if is_alike else "the same time and channel"
+        raise Unsure(
+            f"This may be a new post, or a change to slot {slot.id}, “{slot_title(self._change, slot)}”, "
+            f"which was imported before with {shared}."
+        )
 
     def _target(self, earlier: Imported) -> Target | None:
         """The post that an earlier row made, unless a person has cancelled it."""
@@ -122,10 +165,12 @@ def _differs(row: Row, earlier: Imported) -> bool:
     """Whether a row that is known has changed."""
     if earlier.channel_id == WHOLE:
         return False
-    return (row.mark, row.is_draft) != (earlier.mark, earlier.draft) or earlier.details not in (
-        None,
-        row.details,
-    )
+    has_other_details = earlier.details not in (None, row.details)
+    return has_other_details or (row.mark, row.is_draft) != (earlier.mark, earlier.draft)
+
+
+def _compared(title: str, text: str | None) -> str:
+    return " ".join(f"{title} {text or ''}".split())
 
 
 def _is_unsent(target: Target) -> bool:

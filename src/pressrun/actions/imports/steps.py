@@ -65,12 +65,12 @@ class Step:
         was = slot.text or title_of(slot)
         composer.edit(slot, SlotIn(**self._changes(change, slot, live)))
         if slot.version != self.version:
-            # The row may be another post altogether, so the words that it replaces are kept in the log.
+            # The words may have been edited in Pressrun, and so be in no file. The log keeps them.
             change.journal.edited(slot.workspace_id, id, f"Updated by an import. It said: {was}")
         return slot
 
     def _changes(self, change: Change, slot: Slot, live: list[Target]) -> Json:
-        """The slot keeps its time, which a person may have moved, and any channels that the row lacks."""
+        """The slot keeps any channels that the row lacks."""
         body, to = self.body, self.entry.to
         named = {channel.id for channel in to.channels} if to.blog else set(self.channel_ids)
         others = [target for target in live if not target.parent and target.channel_id not in named]
@@ -79,7 +79,7 @@ class Step:
         targets = [target for target in body.targets if target.channel not in skipped]
         was_draft = self.replaces[0].draft
         if not to.blog and any(target.state != "published" for target in others):
-            if body.article or body.draft != was_draft or body.review > slot.review:
+            if body.article or body.draft != was_draft or body.review > slot.review or self.sets_time(slot):
                 raise BadInput(
                     f"This row changes slot {slot.id}, which also goes to {kept[0].channel}. "
                     "Import it for all of that slot's channels, or edit the slot in Pressrun."
@@ -89,13 +89,16 @@ class Step:
         changes |= {"targets": kept + targets, "draft": body.draft}
         # An edit keeps the fields of an article that it leaves out, so all are given.
         changes["article"] = body.article and ArticleIn(**dict(body.article))
-        if self.submits(slot):
+        if self.sets_time(slot):
             changes["scheduled_at"] = body.scheduled_at
         return changes
 
-    def submits(self, slot: Slot) -> bool:
-        """Whether the slot is a draft because its row was one, and the row no longer is."""
-        return slot.status == "draft" and self.replaces[0].draft and not self.entry.row.is_draft
+    def sets_time(self, slot: Slot) -> bool:
+        """A slot stays where a person moved it, unless its row names another time or is no longer a draft."""
+        row, earlier = self.entry.row, self.replaces[0]
+        is_rewritten = earlier.mark not in (row.mark, row.mark_without_media)
+        is_submitted = slot.status == "draft" and earlier.draft and not row.is_draft
+        return is_submitted or (is_rewritten and earlier.time != self.entry.time)
 
 
 def _as_own_words(target: TargetIn, body: SlotIn) -> TargetIn:

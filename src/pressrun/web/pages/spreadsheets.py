@@ -30,6 +30,7 @@ def run(visit: Visit) -> Response:
     """Answers in lines of JSON: the progress, and last the result or the error."""
     data, dry_run = visit.file().file.read(), visit.text("intent") != "import"
     order: Any = visit.text("date_order") or None
+    if_unsure: Any = visit.text("if_unsure") or None
     events: SimpleQueue[Json | None] = SimpleQueue()
 
     def work() -> Json:
@@ -40,6 +41,7 @@ def run(visit: Visit) -> Response:
                 channels=visit.texts("channel"),
                 date_order=order,
                 encoding=visit.text("encoding") or None,
+                if_unsure=if_unsure,
                 dry_run=dry_run,
                 progress=lambda stage, done, rows: events.put({"stage": stage, "done": done, "rows": rows}),
             )
