@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar
 
+from sqlalchemy import Connection, select
+
 from pressrun.store.change import Change
 
 POSTS = 100  # in one transaction, which then takes about a hundredth of a second
@@ -19,6 +21,18 @@ POSTS = 100  # in one transaction, which then takes about a hundredth of a secon
 _LONGEST_REST = 0.1
 
 _T = TypeVar("_T")
+
+
+class KeepAlive:
+    """Called for each item of a long check, since PostgreSQL ends a transaction that seems abandoned."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection, self._calls = connection, 0
+
+    def __call__(self) -> None:
+        self._calls += 1
+        if self._calls % 500 == 0:
+            self._connection.execute(select(1))
 
 
 def save_in_batches(

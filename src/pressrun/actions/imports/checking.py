@@ -1,8 +1,7 @@
 """Deciding what each row would do and rehearsing it, with no lock held."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TypeVar
 
 from sqlalchemy import select
 from typing_extensions import TypedDict
@@ -24,6 +23,7 @@ from pressrun.engine.names import title_of
 from pressrun.sources.spreadsheet import Spreadsheet
 from pressrun.sources.spreadsheet_rows import Row, slot_in
 from pressrun.store import bulk
+from pressrun.store.batches import KeepAlive
 from pressrun.store.change import Change
 from pressrun.store.imported import Imported
 from pressrun.store.records import Channel, Slot
@@ -35,8 +35,6 @@ MAX_NAMED = 500_000  # rows times their channels, with those imported before
 PREVIEWED = 20
 
 _TOLD_EVERY = 500  # rows
-
-_T = TypeVar("_T")
 
 
 class RowPreview(TypedDict):
@@ -58,6 +56,7 @@ class Check:
         self._sheet, self._notes = sheet, sheet.notes
         self._rehearsal = Rehearsal(caller, change, copies)
         self._change = self._rehearsal.change
+        self._keep_alive = KeepAlive(self._change.connection)
         self._workspace = caller.workspace(self._change)
 
     @property
@@ -71,7 +70,8 @@ class Check:
         """`tell` hears how many rows are done, and how many there are."""
         entries = self._entries(chosen)
         matching = Matching(self._change, self._workspace.id, entries, self._notes, if_unsure)
-        for done, entry in enumerate(self._keeping_alive(entries)):
+        for done, entry in enumerate(entries):
+            self._keep_alive()
             if done % _TOLD_EVERY == 0:
                 tell(done, len(entries))
             with entry.row.checking():
@@ -80,13 +80,6 @@ class Check:
                 raise TooLarge(f"One import makes at most {MAX_TARGETS:,} posts. Split the file.")
         tell(len(entries), len(entries))
 
-    def _keeping_alive(self, items: Sequence[_T]) -> Iterator[_T]:
-        """PostgreSQL ends a transaction that seems abandoned."""
-        for done, item in enumerate(items):
-            if done % _TOLD_EVERY == 0:
-                self._change.connection.execute(select(1))
-            yield item
-
     def _entries(self, chosen: Sequence[str]) -> list[Entry]:
         change, entries, named = self._change, [], 0
         defaults = [
@@ -94,7 +87,8 @@ class Check:
         ]
         addressing = Addressing(Directory(change, self._workspace.id), chosen, defaults, self._sheet)
         exported_here: dict[str, Row | None] = dict.fromkeys(self._own_slots())
-        for row in self._keeping_alive(self._sheet.rows):
+        for row in self._sheet.rows:
+            self._keep_alive()
             with row.checking():
                 if (id := row.values.get("id", "")) not in exported_here:
                     entries.append(Entry(row, addressing.of(row), self._time_of(row)))

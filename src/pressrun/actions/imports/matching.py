@@ -18,6 +18,7 @@ from pressrun.core.time import Instant
 from pressrun.engine.names import slot_title
 from pressrun.sources.spreadsheet_rows import Notes, Row, is_article, post_text
 from pressrun.store import imported
+from pressrun.store.batches import KeepAlive
 from pressrun.store.change import Change
 from pressrun.store.imported import WHOLE, Imported
 from pressrun.store.records import Slot, Target
@@ -103,11 +104,14 @@ class Matching:
         for each in sorted(absent):
             if each.channel_id in new and (each.time in times or each.slot_id in unfinished):
                 old.setdefault(each.channel_id, []).append(each)
-        pairs = {}
+        pairs: dict[_Key, Pair[Imported]] = {}
+        keep_alive = KeepAlive(connection)
         for id, earlier in old.items():
             wordings = imported.wordings(connection, [each.slot_id for each in earlier])
             texts = {slot_id: _compared(title, text) for slot_id, title, text in wordings}
-            pairs |= pair(new[id], {each: Version(each.time, texts[each.slot_id]) for each in earlier})
+            pairs |= pair(
+                new[id], {each: Version(each.time, texts[each.slot_id]) for each in earlier}, keep_alive
+            )
         return pairs
 
     def match(self, entry: Entry) -> Match:

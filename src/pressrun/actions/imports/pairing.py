@@ -6,7 +6,6 @@ Nothing here knows the workspace. The time that it takes grows with the number o
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
 from pressrun.core.time import Instant
@@ -20,6 +19,7 @@ _ALIKE = 0.75  # the share of their triples of letters that two texts have in co
 _TYPO = 8  # triples that differ when two letters are swapped
 # Unrelated posts often end in the same links and hashtags.
 _NOT_WORDS = re.compile(r"https?://\S+|#\w+")
+_WORD, _NUMBER = re.compile(r"\w+"), re.compile(r"\d+")
 
 
 class Version(NamedTuple):
@@ -33,9 +33,14 @@ class Pair(Generic[_Old]):
     sure: bool  # it has the row's time, and much the same words
 
 
-def pair(new: Mapping[_New, Version], old: Mapping[_Old, Version]) -> dict[_New, Pair[_Old]]:
-    """Pairs one channel's rows, the closest first, so that a row which has moved is not taken for another."""
-    pairing = _Pairing(new, old)
+def pair(
+    new: Mapping[_New, Version], old: Mapping[_Old, Version], busy: Callable[[], object]
+) -> dict[_New, Pair[_Old]]:
+    """Pairs one channel's rows, the closest first, so that a row which has moved is not taken for another.
+
+    `busy` is called for each row whose words are looked at, which is the slow part.
+    """
+    pairing = _Pairing(new, old, busy)
     pairing.equal(lambda version: version if version.time else None, sure=True)
     pairing.equal(lambda version: version.text or None, sure=False)
     pairing.alike(lambda version: version.time, sure=True)
@@ -47,9 +52,12 @@ def pair(new: Mapping[_New, Version], old: Mapping[_Old, Version]) -> dict[_New,
 class _Pairing(Generic[_New, _Old]):
     """Each step pairs rows that are left and have the same `key`. A key of None pairs with nothing."""
 
-    def __init__(self, new: Mapping[_New, Version], old: Mapping[_Old, Version]) -> None:
+    def __init__(
+        self, new: Mapping[_New, Version], old: Mapping[_Old, Version], busy: Callable[[], object]
+    ) -> None:
         self.pairs: dict[_New, Pair[_Old]] = {}
         self._new, self._old = dict(new), dict(old)
+        self._busy = busy
 
     def equal(self, key: Callable[[Version], Hashable], sure: bool) -> None:
         by_key: dict[Hashable, list[_Old]] = {}
@@ -61,23 +69,31 @@ class _Pairing(Generic[_New, _Old]):
                 self._take(row, found.pop(), sure)
 
     def alike(self, key: Callable[[Version], Hashable], sure: bool) -> None:
-        """A row is compared only with a few of those that share its rarest words."""
         keys = {key(version) for version in self._new.values()} - {None}
         by_word: dict[Hashable, dict[str, list[_Old]]] = {}
         for earlier, version in reversed(self._old.items()):
             if key(version) in keys:
+                self._busy()
                 index = by_word.setdefault(key(version), {})
                 for word in _search_words(version.text):
                     index.setdefault(word, []).append(earlier)
         for row, version in list(self._new.items()):
             if index := by_word.get(key(version), {}):
-                holders = sorted(filter(None, map(index.get, _search_words(version.text))), key=len)
-                candidates = dict.fromkeys(
-                    each for found in holders[:_CANDIDATES] for each in self._left(found)
-                )
-                likeness = {each: _likeness(version, self._old[each]) for each in candidates}
-                if any(likeness.values()):
-                    self._take(row, max(likeness, key=likeness.__getitem__), sure)
+                self._busy()
+                closest = self._closest(version.text, index)
+                if closest is not None and _are_alike(version, self._old[closest]):
+                    self._take(row, closest, sure)
+
+    def _closest(self, text: str, index: dict[str, list[_Old]]) -> _Old | None:
+        """Of a few rows that have the text's rarest words, the one that differs from it in the fewest."""
+        holders = sorted(filter(None, map(index.get, _search_words(text))), key=len)
+        candidates = dict.fromkeys(each for found in holders[:_CANDIDATES] for each in self._left(found))
+        words = set(text[:_COMPARED].split())
+        return min(
+            candidates,
+            key=lambda each: len(words ^ set(self._old[each].text[:_COMPARED].split())),
+            default=None,
+        )
 
     def _left(self, found: list[_Old]) -> Iterator[_Old]:
         """The last few that have no pair yet. The others are dropped, so that none is passed over twice."""
@@ -100,26 +116,19 @@ def _search_words(text: str) -> list[str]:
     return list(dict.fromkeys([*words.split(), words[:10], words[-10:], ""]))
 
 
-class _Features(NamedTuple):
-    triples: set[str]  # of letters
-    words: set[str]
-    numbers: list[str]
+def _triples(words: str) -> set[str]:
+    padded = f" {words} "
+    return {padded[at : at + 3] for at in range(len(words))}
 
 
-@lru_cache(maxsize=256)
-def _features(text: str) -> _Features:
-    words = f" {_words(text)} "
-    triples = {words[at : at + 3] for at in range(len(words) - 2)}
-    return _Features(triples, set(re.findall(r"\w+", words)), re.findall(r"\d+", words))
-
-
-def _likeness(one: Version, other: Version) -> float:
-    """Up to 1 for texts that are much the same, and otherwise 0."""
-    ours, theirs = _features(one.text), _features(other.text)
-    if one.time and other.time and one.time != other.time and ours.numbers != theirs.numbers:
-        return 0  # the next of a series, such as episode 13 after episode 12
-    common, total = 2 * len(ours.triples & theirs.triples), len(ours.triples) + len(theirs.triples)
-    share = common / (total or 1)
-    is_typo = share >= 0.5 and total - common <= _TYPO
-    is_extended = ours.words <= theirs.words or theirs.words <= ours.words
-    return share if share >= _ALIKE or is_typo or is_extended else 0
+def _are_alike(one: Version, other: Version) -> bool:
+    ours, theirs = _words(one.text), _words(other.text)
+    is_moved = one.time and other.time and one.time != other.time
+    if not (ours and theirs) or (is_moved and _NUMBER.findall(ours) != _NUMBER.findall(theirs)):
+        return False  # such as episode 13, a week after episode 12
+    fewer, more = sorted((set(_WORD.findall(words)) for words in (ours, theirs)), key=len)
+    if fewer and fewer <= more:  # words were only added, or only removed
+        return True
+    first, second = _triples(ours), _triples(theirs)
+    common, total = 2 * len(first & second), len(first) + len(second)
+    return common >= _ALIKE * total or total - common <= min(_TYPO, common)
