@@ -2,14 +2,17 @@
 
 import random
 from contextlib import suppress
+from datetime import datetime
 from itertools import count, pairwise
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from pressrun.actions import channels, slots, targets
 from pressrun.core.errors import Problem
 from pressrun.core.inputs import ChannelIn
-from pressrun.core.time import DAY, HOUR, WEEK, from_iso, to_iso
+from pressrun.core.time import DAY, HOUR, WEEK, from_iso, parse_duration, to_iso
+from pressrun.engine import neighbours
 from pressrun.sandbox import Fault
 from tests.world import both_databases
 
@@ -24,12 +27,19 @@ RULES = {
 ZONES = ("UTC", "Europe/Berlin", "America/New_York")
 
 
+@pytest.fixture(autouse=True)
+def every_channel_counts_as_crowded(monkeypatch):
+    """So that posts are planned alone wherever they may be, and compared with the whole channel's plan."""
+    monkeypatch.setattr(neighbours, "CROWDED", 0)
+
+
 class Person:
     """Each slot's words begin with its number, by which a network's post is matched to it."""
 
     def __init__(self, world, seed):
         self.world, self.random, self.numbers = world, random.Random(seed), count()
-        world.configure(timezone="UTC")
+        self.zone = "UTC"
+        world.configure(timezone=self.zone)
         self.networks = {name: world.connect(name, **self.rules()) for name in SOCIAL}
         self.networks["blog"] = world.connect("ghost", "blog", posting_times=["daily 11:00"])
 
@@ -61,6 +71,12 @@ class Person:
     def edit(self):
         self.world.edit({"id": self.pick(self.slots(), "edit")}, scheduled_at=self.time())
 
+    def edit_nothing_of_its_time(self):
+        slot = self.random.choice(self.slots())
+        self.world.edit(
+            slot, expires_at=to_iso(self.world.clock.now() + 3000 * DAY + next(self.numbers) * HOUR)
+        )
+
     def act_on_slot(self):
         action = self.random.choice(["approve", "approve", "cancel", "delete", "redraft", "submit", "retry"])
         getattr(slots, action)(self.world.owner, self.pick(self.slots(), action))
@@ -76,7 +92,8 @@ class Person:
         channels.edit(self.world.owner, self.random.choice(SOCIAL), ChannelIn(**rules))
 
     def change_zone(self):
-        self.world.configure(timezone=self.random.choice(ZONES))
+        self.zone = self.random.choice(ZONES)
+        self.world.configure(timezone=self.zone)
 
     def pause(self):
         self.world.configure(paused=True)
@@ -84,7 +101,7 @@ class Person:
         self.world.configure(paused=False)
 
     def downtime(self):
-        self.world.work(self.random.choice(["3m", "5h", "30h"]))
+        self.work(self.random.choice(["3m", "5h", "30h"]))
 
     def rate_limit(self):
         self.networks[self.random.choice(SOCIAL)].fail("publish", Fault.THROTTLE)
@@ -100,7 +117,7 @@ class Person:
         if not shown:
             return False
         before = self.sent()
-        self.world.work(max(0, min(shown.values()) - self.world.clock.now()))
+        self.work(max(0, min(shown.values()) - self.world.clock.now()))
         now, sent = self.world.clock.now(), self.sent()
         assert all(shown[post] == now for post in sent.keys() - before.keys())
         for target in self.targets():
@@ -108,6 +125,22 @@ class Person:
             if shown.get(post) == now and post not in sent:
                 assert target["state"] == "failed" or "rate limit" in target["reason"], target
         return True
+
+    def work(self, after):
+        """Each post that reaches a network is checked against the rules, without the planner's help."""
+        before = {name: len(self.networks[name].posts) for name in SOCIAL}
+        self.world.work(after)
+        for name in SOCIAL:
+            rules = channels.get(self.world.owner, name)
+            times = [post.at for post in self.networks[name].posts]
+            for number, at in list(enumerate(times))[before[name] :]:
+                ages = [at - earlier for earlier in times[:number]]
+                assert all(age >= parse_duration(rules["min_gap"] or "0s") for age in ages)
+                assert not rules["weekly_cap"] or sum(age < WEEK for age in ages) < rules["weekly_cap"]
+                if rules["quiet_hours"]:
+                    start, end = rules["quiet_hours"].split("-")
+                    hour = f"{datetime.fromtimestamp(at / 1000, ZoneInfo(self.zone)):%H:%M}"
+                    assert not (start <= hour < end if start < end else hour >= start or hour < end)
 
     def sent(self):
         return {
@@ -140,6 +173,7 @@ def test_the_plan_is_always_the_one_made_afresh_and_is_kept_to(world, seed):
     steps = {
         person.create: 6,
         person.edit: 1,
+        person.edit_nothing_of_its_time: 2,
         person.act_on_slot: 4,
         person.skip: 3,
         person.reschedule: 2,
@@ -160,6 +194,7 @@ def test_the_plan_is_always_the_one_made_afresh_and_is_kept_to(world, seed):
     while person.wait_for_the_next_post():
         pass
     assert len(person.sent()) > 5
+    assert len(person.sent()) == sum(len(network.posts) for network in person.networks.values())
 
 
 @pytest.mark.parametrize("seed", range(5))

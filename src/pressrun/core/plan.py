@@ -29,6 +29,20 @@ class Sent(NamedTuple):
     planned_at: Instant
     at: Instant
 
+    @classmethod
+    def of(cls, planned_at: Instant | None, due_at: Instant | None, went_at: Instant) -> "Sent":
+        """A post that went on time counts at that time, or each moment's delay would move all that follow."""
+        at = due_at if due_at and 0 <= went_at - due_at < ON_TIME else went_at
+        return cls(planned_at or at, at)
+
+
+class Standing(NamedTuple):
+    """The posts that a plan leaves where they are. A plan of the whole channel has none."""
+
+    taken: Sequence[Instant] = ()
+    wanted: Collection[Instant] = ()  # the times that they asked for, which the queue leaves to them
+    queue_end: Instant = 0  # the posting time of the last one in the queue
+
 
 @dataclass(slots=True, eq=False)
 class Entry:
@@ -40,6 +54,7 @@ class Entry:
     article_at: Instant = 0  # it cannot go before its article
     expires_at: Instant = NEVER
     not_before: Instant = 0  # the time of its next attempt
+    keeps_place: bool = False  # it holds the time that it wants, and nothing ahead of it has changed
     # From the last plan, so that a late post stays late and a backlog does not slow down again.
     planned_at: Instant | None = None
     opening: Instant | None = None
@@ -64,9 +79,7 @@ class Plan:
     now: Instant
     start: Instant  # now, or the end of the channel's rate limit
     sent: Sequence[Sent]
-    # For a plan of new posts alone, in which `sent` stands for the others: what those have of the queue.
-    queue_end: Instant = 0
-    occupied: Collection[Instant] = ()
+    standing: Standing
 
     def places(self, entries: Sequence[Entry]) -> dict[Entry, Place]:
         """`entries` come in the order in which they asked for their times."""
@@ -77,7 +90,7 @@ class Plan:
         timed = [entry for entry in entries if not self._is_flexible(entry)]
         places, timeline = self._paced(self._planned([entry for entry in timed if entry.approved]))
         occupied = {at for entry, place in places.items() for at in (entry.wanted, place.at)}
-        occupied.update(self.occupied)
+        occupied.update(self.standing.wanted)
         drafts = [entry for entry in timed if not entry.approved]
         for entry in drafts:
             at, delays = timeline.first_free(max(entry.wanted, entry.article_at, self.start))
@@ -86,6 +99,9 @@ class Plan:
             if entry.queued:  # its posting time has passed unused, which must not move the queue
                 timeline.take(entry.wanted)
         return places | self._queue(queue, timeline, occupied)
+
+    def _timeline(self, taken: Sequence[Instant]) -> Timeline:
+        return Timeline(self.rules, self.zone, [*taken, *self.standing.taken])
 
     def _is_flexible(self, entry: Entry) -> bool:
         return entry.queued and entry.wanted > self.start and bool(self.rules.posting_times)
@@ -104,7 +120,7 @@ class Plan:
             if entry.planned_at is not None and entry.wanted <= entry.planned_at <= self.now
         }
         taken = [post.planned_at for post in self.sent] + [place.at for place in places.values()]
-        timeline = Timeline(self.rules, self.zone, taken)
+        timeline = self._timeline(taken)
         for entry in entries:
             if entry not in places:
                 at, delays = timeline.first_free(max(entry.wanted, entry.article_at, self.now))
@@ -132,7 +148,7 @@ class Plan:
         return unpaced, timeline
 
     def _real(self, planned: dict[Entry, Place], pace: Duration) -> tuple[dict[Entry, Place], Timeline]:
-        timeline, places = Timeline(self.rules, self.zone, [post.at for post in self.sent]), {}
+        timeline, places = self._timeline([post.at for post in self.sent]), {}
         last_late = max((post.at for post in self.sent if post.at - post.planned_at > PACE), default=0)
         for entry, first in planned.items():
             earliest = max(first.at, entry.not_before)
@@ -159,13 +175,15 @@ class Plan:
         self, queue: Sequence[Entry], timeline: Timeline, occupied: set[Instant]
     ) -> dict[Entry, Place]:
         """The third pass."""
-        places, free = {}, self._free_posting_times(max(self.start, self.queue_end), timeline, occupied)
+        places, after = {}, max(self.start, self.standing.queue_end)
+        free = self._free_posting_times(after, timeline, occupied)
         for entry in queue:
-            # A post that waits for its article does not hold up those behind it.
-            waits = entry.article_at > self.start
-            time, at = next(
-                self._free_posting_times(entry.article_at - 1, timeline, occupied) if waits else free
-            )
+            if entry.keeps_place:
+                time = at = entry.wanted
+            elif entry.article_at > self.start:  # waiting for its article, it holds up none behind it
+                time, at = next(self._free_posting_times(entry.article_at - 1, timeline, occupied))
+            else:
+                time, at = next(free)
             places[entry] = self._place(entry, at, frozenset([Delay.QUIET] if at > time else []))
             places[entry].posting_time = time
             occupied.add(time)

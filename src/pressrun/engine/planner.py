@@ -26,9 +26,9 @@ UNPLANNED: Json = {"planned_at": None, "not_before": None, "reason": None}
 
 def set_time(change: Change, target: Target, at: Instant | None) -> None:
     """Give the post a time of its own, or with None the slot's. Those that asked before it come first."""
+    target_changed(change, target)
     if (at, False, None) != (target.wanted_at, target.queued, target.rank):
         change.edit(target, wanted_at=at, queued=False, rank=None)
-    target_changed(change, target)
 
 
 def queue(change: Change, target: Target) -> None:
@@ -38,8 +38,8 @@ def queue(change: Change, target: Target) -> None:
         raise BadInput(f"{channel.name} has no posting times to queue for. Set some, or give a time.")
     zone = need_zone(change.get(Workspace, channel.workspace_id).zone, "A queue")
     times = timing.posting_times(max(change.now, channel.held_until or 0), channel.rules.posting_times, zone)
-    change.edit(target, wanted_at=next(times), queued=True, rank=None)
     target_changed(change, target)
+    change.edit(target, wanted_at=next(times), queued=True, rank=None)
 
 
 def due(change: Change, target: Target, at: Instant, cause: Delay = Delay.RETRY) -> Json:
@@ -63,6 +63,7 @@ def went_out(change: Change, target: Target) -> None:
 
 
 def target_changed(change: Change, target: Target) -> None:
+    """Call this before clearing its rank, which tells the plan that the post has held a place."""
     change.deferred(Replanning).add(target)
 
 

@@ -4,25 +4,28 @@ The rules are in `core.plan`. Other code asks for this through `engine.planner`.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from pressrun.core import reasons, timing
 from pressrun.core.jsontypes import Json
 from pressrun.core.machines import APPROVED, UNSTARTED
-from pressrun.core.plan import ON_TIME, PACE, Entry, Place, Plan, Sent
+from pressrun.core.plan import ON_TIME, PACE, Entry, Place, Plan, Sent, Standing
 from pressrun.core.reasons import Basis, Delay
 from pressrun.core.rules import DEFAULTS
 from pressrun.core.time import WEEK, Duration, Instant
 from pressrun.core.timing import NEVER
 from pressrun.core.wallclock import show
-from pressrun.engine.appending import Surroundings, surroundings
+from pressrun.engine import neighbours
 from pressrun.engine.names import name_of
+from pressrun.engine.neighbours import Before
 from pressrun.store import plans
 from pressrun.store.change import Change
 from pressrun.store.plans import Out
 from pressrun.store.records import Channel, Slot, Target, Workspace
+
+_WHOLE_CHANNEL = Standing()
 
 
 class Replanning:
@@ -30,13 +33,17 @@ class Replanning:
         self.changed: set[int] = set()  # channels on which every waiting post may have another time
         self.behind: dict[int, Delay | None] = {}  # channels with posts that could not go, and why
         self._change = change
-        self._touched: defaultdict[int, set[Target]] = defaultdict(set)  # by channel
+        self._touched: defaultdict[int, dict[Target, Before]] = defaultdict(dict)  # by channel
         self._parents: dict[int, Target] = {}  # by slot
         self._with_own_times: set[int] = set()  # slots
-        self._surroundings: dict[int, Surroundings] = {}  # by channel, where only new posts are planned
+        # By channel, where the touched posts can move no other.
+        self._standing: dict[int, Standing] = {}
+        self._last_ranks: dict[int, int] = {}
+        self._keeping_places: set[Target] = set()
 
     def add(self, target: Target) -> None:
-        self._touched[target.channel_id].add(target)
+        if target not in (touched := self._touched[target.channel_id]):
+            touched[target] = Before.of(target)
         if target.reason and Delay.PACE in reasons.delays_of(target.reason):
             self.behind.setdefault(target.channel_id)
 
@@ -55,13 +62,9 @@ class Replanning:
 
     def _plan(self, channels: Sequence[Channel]) -> None:
         change = self._change
-        self._surroundings = surroundings(
-            change, {c: self._touched[c.id] for c in channels if self._is_calm(c)}
-        )
+        self._narrow([channel for channel in channels if self._is_calm(channel)])
         waiting, out = self._read(channels)
-        every = [target for targets in waiting.values() for target in targets]
-        slots = change.load(Slot, {target.slot_id for target in every})
-        self._read_parents({id for id, slot in slots.items() if slot.blog_slug and not slot.live_at})
+        slots = self._read_slots(target for targets in waiting.values() for target in targets)
         articles = set()  # the slots whose posts have to follow
         for channel in channels:
             touched = self._touched[channel.id]
@@ -86,9 +89,38 @@ class Replanning:
         )
         return channel.rules.relates_posts and not upset
 
+    def _narrow(self, channels: Sequence[Channel]) -> None:
+        """Find the crowded channels on which only the touched posts have to be planned."""
+        change, ids = self._change, {channel.id for channel in channels}
+        if not ids:
+            return
+        # Another post that this change has read may have edits that a query would not see.
+        ids -= {
+            t.channel_id
+            for t in change.known(Target).values()
+            if t not in self._touched.get(t.channel_id, ())
+        }
+        crowded = plans.crowded(change.connection, ids, change.now - WEEK, neighbours.CROWDED)
+        slots = self._read_slots(target for id in crowded for target in self._touched[id])
+        for id, last_rank in crowded.items():
+            channel, entries, keeping = change.get(Channel, id), {}, set()
+            workspace = change.get(Workspace, channel.workspace_id)
+            for target, before in self._touched[id].items():
+                waits = target.state in UNSTARTED and not target.out and target.slot_id in slots
+                entry = entries[target.id] = self._entry(target, channel, workspace) if waits else None
+                if entry and neighbours.keeps_its_place(change, target, entry, before):
+                    entry.keeps_place = True
+                    keeping.add(target)
+                elif before.rank or target.attempts or target.out:
+                    break  # it gives up a place
+            else:
+                if (standing := neighbours.standing(change, channel, entries)) is not None:
+                    self._standing[id], self._last_ranks[id] = standing, last_rank
+                    self._keeping_places |= keeping
+
     def _horizon(self, channel: Channel) -> Instant | None:
         """Up to when the channel's other posts have to be read. None if they do not matter."""
-        if channel.id in self._surroundings:
+        if channel.id in self._standing:
             return None
         if channel.id in self.changed or channel.rules.relates_posts:
             return NEVER
@@ -125,11 +157,15 @@ class Replanning:
         waiting = {id: {t for t in targets if t.state in UNSTARTED} for id, targets in found.items()}
         return waiting, out
 
-    def _read_parents(self, slot_ids: Collection[int]) -> None:
-        if slot_ids:
-            self._change.load(Target, plans.parents(self._change.connection, slot_ids))
-            known = self._change.known(Target).values()
+    def _read_slots(self, targets: Iterable[Target]) -> dict[int, Slot]:
+        """Also reads the articles that are still to be published, whose times their posts follow."""
+        change = self._change
+        slots = change.load(Slot, {target.slot_id for target in targets})
+        if coming := [id for id, slot in slots.items() if slot.blog_slug and not slot.live_at]:
+            change.load(Target, plans.parents(change.connection, coming))
+            known = change.known(Target).values()
             self._parents = {t.slot_id: t for t in known if t.parent and t.state != "cancelled"}
+        return slots
 
     def _entry(self, target: Target, channel: Channel, workspace: Workspace) -> Entry | None:
         """None for a post that has no time yet."""
@@ -149,6 +185,7 @@ class Replanning:
         if (wanted := target.wanted_at or start) is None:
             return None
         entry = Entry(wanted, approved, target.queued, article_at, slot.expires_at or NEVER)
+        entry.keeps_place = target in self._keeping_places
         if target.state == "scheduled":
             entry.planned_at, entry.not_before = target.planned_at, target.not_before or 0
             entry.opening, entry.pace = map((target.reason or {}).get, ("opening", "pace"))
@@ -159,10 +196,11 @@ class Replanning:
     def _plan_channel(self, channel: Channel, targets: Iterable[Target], out: Sequence[Out]) -> None:
         change, entries = self._change, {}
         workspace = change.get(Workspace, channel.workspace_id)
-        around = self._surroundings.get(channel.id) or Surroundings([], set(), 0, 0)
-        sent = {row.id: _sent(row) for row in (*out, *around.taken)}
-        plan = Plan(channel.rules, workspace.zone, change.now, self._start(channel), list(sent.values()))
-        plan.queue_end, plan.occupied = around.queue_end, around.wanted
+        sent = {row.id: Sent.of(row.planned_at, row.due_at, row.post_at) for row in out}
+        standing = self._standing.get(channel.id, _WHOLE_CHANNEL)
+        plan = Plan(
+            channel.rules, workspace.zone, change.now, self._start(channel), [*sent.values()], standing
+        )
         for target in sorted(targets, key=_order):
             entry = self._entry(target, channel, workspace)
             if entry is None:
@@ -172,7 +210,7 @@ class Replanning:
             elif target.state == "scheduled":
                 self._plan_repeat(plan, target, entry, sent)
         if channel.rules.relates_posts:
-            self._rank(entries, around.last_rank)
+            self._rank(entries, self._last_ranks.get(channel.id, 0))
         stopped = workspace.paused or bool(channel.flagged)
         for entry, place in plan.places(list(entries)).items():
             target = entries[entry]
@@ -310,10 +348,3 @@ class Replanning:
 def _order(target: Target) -> tuple[int, int, int]:
     """Ids below zero are a preview's, and count downward."""
     return target.rank or NEVER, target.post_at or NEVER, abs(target.id)
-
-
-def _sent(row: Out) -> Sent:
-    """A post that went on time counts at that time, or each moment's delay would move all that follow."""
-    on_time = row.due_at is not None and 0 <= row.post_at - row.due_at < ON_TIME
-    at = row.due_at if row.due_at and on_time else row.post_at
-    return Sent(row.planned_at or at, at)

@@ -98,15 +98,12 @@ class Change:
     def known(self, kind: type[_R]) -> dict[int, _R]:
         return self._known[kind]
 
-    def is_new(self, record: Slot | Target) -> bool:
-        """Whether this change has added it, and not written it yet."""
-        return record.id in self._new[type(record)]
-
     def load_families(self, slot_ids: Iterable[int]) -> None:
         if wanted := {id for id in slot_ids if id not in self._families}:
             self._families.update((id, []) for id in wanted)
+            known = self._known[Target]
             for row in sorted(_OF_SLOTS(self.connection, ids=wanted), key=itemgetter(0)):
-                target = self._known[Target].setdefault(row[0], Target(*row))
+                target = known.get(row[0]) or known.setdefault(row[0], Target(*row))
                 self._families[target.slot_id].append(target)
 
     def family(self, slot_id: int) -> list[Target]:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, or_, select, text
 
-from pressrun.core.machines import State, Status
 from pressrun.core.time import SECOND, Instant
 from pressrun.store.bulk import Packed, among
 from pressrun.store.schema.publishing import AT_REST, AWAITING_WORKER, channels, slots, targets, workers
@@ -32,8 +31,9 @@ _PARENTS = Packed(select(targets.c.id).where(among(targets.c.slot_id), targets.c
 _WAITING = or_(*(targets.c.state == state for state in ("scheduled", "pending", "waiting_on_parent")))
 _NEIGHBOURS = Packed(
     select(
-        *(targets.c[name] for name in ("id", "state", "post_at", "planned_at", "wanted_at", "queued", "out")),
-        *(slots.c.status, slots.c.scheduled_at, slots.c.expires_at, slots.c.article.is_not(None)),
+        *(targets.c[name] for name in ("id", "rank", "post_at", "planned_at", "due_at", "wanted_at")),
+        *(targets.c.queued, targets.c.out),
+        *(slots.c.scheduled_at, slots.c.expires_at, slots.c.article.is_not(None)),
     )
     .join_from(targets, slots)
     .where(targets.c.channel_id == bindparam("channel"), targets.c.post_at >= bindparam("since"))
@@ -42,16 +42,16 @@ _NEIGHBOURS = Packed(
 
 
 class Neighbour(NamedTuple):
-    """A post near new ones, with a few facts of its slot."""
+    """A post near those that are being planned, with a few facts of its slot."""
 
     id: int
-    state: State
+    rank: int | None
     post_at: Instant
     planned_at: Instant | None
+    due_at: Instant | None
     wanted_at: Instant | None
     queued: bool
     out: bool
-    status: Status
     scheduled_at: Instant | None
     expires_at: Instant | None
     is_share: bool  # of an article
@@ -79,15 +79,15 @@ def waiting(
     return [row[0] for row in (*expected, *_SCHEDULED(connection, ids=channel_ids, until=until))]
 
 
-def crowding(
-    connection: Connection, channel_ids: Iterable[int], since: Instant
-) -> list[tuple[int, int, int | None]]:
-    """Each channel's id, how many posts wait there for a time after `since`, and their highest rank."""
-    query = select(targets.c.channel_id, func.count(), func.max(targets.c.rank)).group_by(
-        targets.c.channel_id
+def crowded(connection: Connection, channel_ids: Iterable[int], since: Instant, over: int) -> dict[int, int]:
+    """The channels on which more than `over` posts wait for a time after `since`, with their highest rank."""
+    query = (
+        select(targets.c.channel_id, func.max(targets.c.rank))
+        .where(among(targets.c.channel_id, channel_ids), targets.c.post_at > since, _WAITING)
+        .group_by(targets.c.channel_id)
+        .having(func.count() > over)
     )
-    query = query.where(among(targets.c.channel_id, channel_ids), targets.c.post_at > since, _WAITING)
-    return [(id, count, rank) for id, count, rank in connection.execute(query).all()]
+    return {id: rank or 0 for id, rank in connection.execute(query).all()}
 
 
 def neighbours(connection: Connection, channel_id: int, since: Instant) -> list[Neighbour]:

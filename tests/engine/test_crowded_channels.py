@@ -1,4 +1,4 @@
-"""New posts on a crowded channel are planned without reading the others, and get the same times."""
+"""On a crowded channel, posts that can move no other are planned alone, and get the same times."""
 
 import random
 from itertools import count
@@ -9,7 +9,7 @@ from sqlalchemy import select
 from pressrun.actions import slots
 from pressrun.core.inputs import SlotIn
 from pressrun.core.time import DAY, HOUR, to_iso
-from pressrun.engine import appending, planner
+from pressrun.engine import neighbours, planner
 from pressrun.store.records import Target
 from pressrun.store.schema.publishing import targets
 from tests.sources.sites import Site
@@ -41,7 +41,7 @@ def add(world, times, **fields):
 @both_databases
 @pytest.mark.parametrize("seed", range(4))
 def test_the_plan_equals_one_made_afresh(world, monkeypatch, seed):
-    monkeypatch.setattr(appending, "CROWDED", 0)
+    monkeypatch.setattr(neighbours, "CROWDED", 0)
     world.configure(timezone="UTC")
     world.manual("x", posting_times=POSTING_TIMES, **RULES[seed])
     chance, now = random.Random(seed), world.clock.now()
@@ -59,7 +59,7 @@ def test_the_plan_equals_one_made_afresh(world, monkeypatch, seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_shares_that_join_a_running_channel_get_the_times_of_a_plan_made_afresh(world, monkeypatch, seed):
-    monkeypatch.setattr(appending, "CROWDED", 0)
+    monkeypatch.setattr(neighbours, "CROWDED", 0)
     world.configure(timezone="UTC")
     world.manual("x", release=["+2h", "next day 08:00"][seed % 2], posting_times=POSTING_TIMES, **RULES[seed])
     chance, article = random.Random(seed), {"url": Site(world.sandbox).url}
@@ -74,13 +74,23 @@ def test_shares_that_join_a_running_channel_get_the_times_of_a_plan_made_afresh(
         world.work(), world.work(min(coming, default=HOUR) + chance.choice([0, 0, 0, HOUR]))
 
 
+@pytest.mark.parametrize("step", ["add", "add an article", "reword"])
 @pytest.mark.parametrize("queued", [False, True])
-def test_adding_posts_to_a_crowded_channel_reads_none_of_the_others_in_full(world, monkeypatch, queued):
+def test_a_change_that_can_move_no_other_post_reads_none_in_full(world, monkeypatch, queued, step):
     world.configure(timezone="UTC")
     world.manual("x", posting_times=POSTING_TIMES, min_gap="1h")
+    world.connect("ghost", "blog")
     times = ["queue" if queued else to_iso(world.clock.now() + day * DAY) for day in range(1, 204)]
-    add(world, times[:200])
+    first = world.post("x", at=times[0])
+    add(world, times[1:200])
     made, make = [], Target.__init__
     monkeypatch.setattr(Target, "__init__", lambda *given, **named: made.append(make(*given, **named)))
-    add(world, times[200:])
-    assert len(made) == 3
+    if step == "add":
+        add(world, times[200:])
+    elif step == "add an article":
+        world.article("blog", "x", at=to_iso(world.clock.now() + 400 * DAY))
+    else:
+        assert (
+            world.edit(first, text="Other words")["targets"][0]["post_at"] == first["targets"][0]["post_at"]
+        )
+    assert len(made) <= 3
