@@ -131,3 +131,35 @@ def test_only_a_clear_answer_stops_a_post(world, site, status, state):
     slot = share(world, site, "mastodon")
     world.work()
     assert world.states(slot) == {"mastodon": state}
+
+
+@pytest.mark.parametrize("status", [408, 429, 503])
+def test_a_site_that_is_busy_for_a_moment_does_not_end_the_wait(world, site, status):
+    network, site.status = world.connect("mastodon"), 404
+    share(world, site, "mastodon")
+    world.work()
+    site.status = status
+    world.work("1m")
+    assert network.posts == []
+
+
+def test_an_article_that_is_gone_is_not_shared_when_its_site_is_busy_later(world, site):
+    world.connect("slack")
+    network, site.status = world.connect("mastodon", release="+5m"), 410
+    slot = share(world, site, "slack", "mastodon")
+    world.work()
+    site.status = 503
+    world.work("5m")
+    assert (network.posts, code(world, slot, "mastodon")) == ([], "ARTICLE_GONE")
+    assert "410" in world.target(slot, "mastodon")["error"]["message"]
+
+
+def test_a_check_that_breaks_counts_as_no_answer(world, site, monkeypatch):
+    async def broken(*_, **__):
+        raise UnicodeError("label too long")
+
+    network = world.connect("mastodon")
+    share(world, site, "mastodon")
+    monkeypatch.setattr("pressrun.platforms.http.Http.fetch", broken)
+    world.work()
+    assert len(network.posts) == 1

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from pressrun.actions import slots
 from pressrun.sandbox import Fault
 from tests.media.samples import photo
 from tests.sources.sites import Site, answering
@@ -30,6 +31,13 @@ def test_bluesky_and_linkedin_get_a_card_from_the_linked_page(world, site):
     assert card == {"uri": f"{link}bluesky", "title": "Cold brew at home", "description": "Slowly."}
     card = linkedin.posts[0].raw["content"]["article"]
     assert (card["source"], card["title"]) == (f"{link}linkedin", "Cold brew at home")
+
+
+def test_a_reviewed_post_gets_no_card_that_its_reviewer_did_not_see(world, site):
+    network = world.connect("bluesky")
+    slots.approve(world.owner, world.post("bluesky", text=f"{site.url}/brew", review=True)["id"])
+    world.work()
+    assert "embed" not in network.posts[0].raw
 
 
 def test_a_link_in_a_reply_gets_its_card_there(world, site):

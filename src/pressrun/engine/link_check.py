@@ -2,7 +2,7 @@
 
 The answer is stored on the slot and serves all of its posts for a minute, on every worker. A post that
 waits for one is not claimed, so it uses no attempt and holds no credit. `Slot.link_check` has the `url`,
-and may have `asked_at` (a worker is fetching it), `at` and `status` (the last answer), `state` and `seen`
+and may have `asked_at` (a worker is fetching it), `at` and `status` (the last clear answer), `state` and `seen`
 (it has been live).
 """
 
@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 GOOD_FOR = MINUTE
 TIMEOUT = 10 * SECOND
 _ANSWERED_WITHIN = 2 * TIMEOUT  # after this, the worker that asked is taken to be dead
+_BUSY = (408, 429)
 
 
 class State(StrEnum):
@@ -97,6 +98,9 @@ async def fetch(app: App, http: Http, slot: Slot) -> None:
             status = (await http.fetch(slot.url or "", timeout=TIMEOUT, trusted=trusted)).status
         except Setback:
             status = None
+        except Exception:  # with no answer stored, its posts would wait for one for ever
+            log.exception("Cannot check the address of slot %s", slot.id)
+            status = None
         await asyncio.to_thread(_record, app, slot, status)
     except Unavailable as error:
         log.warning("%s", error.message)
@@ -106,22 +110,22 @@ def _record(app: App, fetched: Slot, status: int | None) -> None:
     with app.change("worker", fetched.workspace_id) as change:
         slot = change.load(Slot, [fetched.id]).get(fetched.id)
         if slot and slot.url == fetched.url:
-            seen = _stored(slot).get("seen") or 200 <= (status or 0) < 300
-            state = _state(slot, status, change.now)
-            check = {"url": slot.url, "at": change.now, "status": status, "state": state, "seen": seen}
-            change.edit(slot, link_check=check)
+            change.edit(slot, link_check=_answered(slot, status, change.now))
             for target in change.family(slot.id):
                 if target.state == "scheduled" and target.due_at and target.due_at <= change.now:
                     change.wake(target.channel_id, target.due_at)
 
 
-def _state(slot: Slot, status: int | None, now: Instant) -> State:
+def _answered(slot: Slot, status: int | None, now: Instant) -> Json:
+    """The slot's `link_check` after this answer."""
     before = _stored(slot)
-    waiting = before.get("state") == State.NOT_YET
-    if status == 404:
+    state, seen = before.get("state", State.USABLE), before.get("seen", False)
+    if status is None or status in _BUSY or status >= 500:
+        status = before.get("status")  # this says nothing of the article, so what was known stands
+    elif status == 404:
         # A blog's word that it is live counts, but a cache in front of it can lag behind at first.
-        was_live = before.get("seen") or (slot.live_at and now - slot.live_at > GOOD_FOR and not waiting)
-        return State.GONE if was_live else State.NOT_YET
-    if status == 410:
-        return State.GONE
-    return State.NOT_YET if waiting and (status is None or status >= 500) else State.USABLE
+        vouched_for = slot.live_at and now - slot.live_at > GOOD_FOR and state != State.NOT_YET
+        state = State.GONE if seen or vouched_for else State.NOT_YET
+    else:
+        state, seen = State.GONE if status == 410 else State.USABLE, seen or 200 <= status < 300
+    return {"url": slot.url, "at": now, "status": status, "state": state, "seen": seen}

@@ -42,7 +42,8 @@ def bare(slot: Slot, target: Target, channel: Channel) -> Post:
 
 def link_for_card(slot: Slot, target: Target, channel: Channel) -> str:
     """The link in a plain post's next part, where its network shows a card only if we build one."""
-    if slot.article or not channel.adapter.media.card:
+    # The page can change after approval, and nothing may go out that the reviewer did not see.
+    if slot.article or slot.review or not channel.adapter.media.card:
         return ""
     return "" if texts.media_of(slot, target, channel) and not target.parts else first_link(target.part_text)
 

@@ -138,7 +138,7 @@ class Turns:
         with self._app.change("worker", channel.workspace_id) as change:
             until = change.now + 10 * MINUTE
             change.connection.execute(
-                update(channels).where(channels.c.id == channel.id).values(held_until=until)
+                update(channels).where(channels.c.id == channel.id).values(wake_at=until)
             )
-            message = f"An error in Pressrun holds channel {channel.id} for 10 minutes. See the log."
+            message = f"An error in Pressrun holds channel {channel.id} for up to 10 minutes. See the log."
             change.journal.notify(channel.workspace_id, "warning", message)
