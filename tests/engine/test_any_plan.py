@@ -113,6 +113,7 @@ class Person:
             for slot in self.slots()
             for target in slot["targets"]
             if slot["status"] != "draft" and target["state"] in ("scheduled", "waiting_on_parent")
+            if not target["blocked"]
         }
         if not shown:
             return False
