@@ -331,3 +331,21 @@ def test_a_backlog_that_is_nearly_too_late_all_goes_out(world):
         world.work("1m")
     assert (len(network.posts), world.notices("missed")) == (12, [])
     assert len({post.at for post in network.posts}) == 12
+
+
+def test_the_slots_time_follows_a_moved_post_once_the_others_are_skipped(world):
+    world.connect("mastodon"), world.connect("slack")
+    slot = world.post("mastodon", "slack", at=to_iso(MONDAY + HOUR))
+    move(world, slot, "slack", to_iso(MONDAY + 3 * DAY))
+    targets.cancel(world.owner, world.target(slot, "mastodon")["id"])
+    assert world.slot(slot)["scheduled_at"] == to_iso(MONDAY + 3 * DAY)
+
+
+def test_a_post_that_its_article_has_held_up_still_says_so_once_it_is_out(world):
+    world.connect("ghost", "blog"), world.connect("mastodon")
+    slot = world.article("blog", "mastodon", at=to_iso(MONDAY + DAY))
+    move(world, slot, "mastodon", to_iso(MONDAY + 2 * DAY))
+    move(world, slot, "blog", to_iso(MONDAY + 5 * DAY))
+    world.work("5d")
+    post = world.target(slot, "mastodon")
+    assert (post["state"], post["reason"]) == ("published", "not before its article is live")

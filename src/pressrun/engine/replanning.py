@@ -35,7 +35,7 @@ class Replanning:
         self._change = change
         self._touched: defaultdict[int, dict[Target, Before]] = defaultdict(dict)  # by channel
         self._parents: dict[int, Target] = {}  # by slot
-        self._with_own_times: set[int] = set()  # slots
+        self._may_follow: set[int] = set()  # slots whose time may have to follow their posts'
         # By channel, where the touched posts can move no other.
         self._standing: dict[int, Standing] = {}
         self._last_ranks: dict[int, int] = {}
@@ -74,8 +74,8 @@ class Replanning:
             )
             articles |= {target.slot_id for target, at in times.items() if target.post_at != at}
             for target in touched:
-                if target.wanted_at:
-                    self._with_own_times.add(target.slot_id)
+                if target.wanted_at or target.state == "cancelled":
+                    self._may_follow.add(target.slot_id)
                 if target.rank and target.state in ("failed", "cancelled"):
                     change.edit(target, rank=None)
         change.load_families(articles)
@@ -285,19 +285,20 @@ class Replanning:
             if "delays" in reason and (reason != target.reason or place.at != target.post_at):
                 self._tell(target, entry, fields["post_at"], reason)
         if self._write(target, fields) and place.posting_time:
-            self._with_own_times.add(target.slot_id)
+            self._may_follow.add(target.slot_id)
 
     def _reason(
         self, target: Target, channel: Channel, entry: Entry, place: Place, causes: Iterable[Delay]
     ) -> Json:
+        slot = self._change.get(Slot, target.slot_id)
         reason: Json = {"basis": Basis.SLOT}
         if target.wanted_at:
             reason = {"basis": Basis.QUEUE if target.queued else Basis.OWN}
-        elif not target.parent and self._change.get(Slot, target.slot_id).article:
+        elif not target.parent and slot.article:
             reason = {"basis": Basis.RELEASE, "release": channel.settings.get("release", DEFAULTS["release"])}
         delays, now = {*place.delays, *causes}, self._change.now
         if place.posting_time is None:
-            if entry.article_at > entry.wanted:
+            if entry.article_at > entry.wanted or (slot.live_at or 0) - entry.wanted > ON_TIME:
                 delays.add(Delay.ARTICLE)
             if entry.wanted < now or (entry.planned_at or NEVER) <= now:  # what has held it up stays true
                 delays |= reasons.delays_of(target.reason) - {Delay.TOO_LATE}
@@ -337,8 +338,8 @@ class Replanning:
     def _let_slots_follow(self) -> None:
         """A slot's time is its article's, or once all of its posts have their own, the earliest of those."""
         change = self._change
-        change.load_families(self._with_own_times)
-        for slot in change.load(Slot, self._with_own_times).values():
+        change.load_families(self._may_follow)
+        for slot in change.load(Slot, self._may_follow).values():
             posts = [target for target in change.family(slot.id) if target.state != "cancelled"]
             times = [target.wanted_at or 0 for target in (posts[:1] if posts and posts[0].parent else posts)]
             if (at := min(times, default=0)) and at != slot.scheduled_at and not slot.live_at:
