@@ -2,8 +2,8 @@
 
 The answer is stored on the slot and serves all of its posts for a minute, on every worker. A post that
 waits for one is not claimed, so it uses no attempt and holds no credit. `Slot.link_check` has the `url`,
-and may have `asked_at` (a worker is fetching it), `at` and `status` (the last clear answer), `state` and `seen`
-(it has been live).
+and may have `asked_at` (a worker is fetching it), `at` and `status` (the last clear answer), `state`
+and `seen` (it has been live).
 """
 
 from __future__ import annotations
