@@ -60,7 +60,7 @@ def standing(change: Change, channel: Channel, touched: Mapping[int, Entry | Non
     takes_times = not for_queue and any(entry.approved for entry in asking)
     if takes_times and any(entry and entry.queued for entry in touched.values()):
         return None
-    taken, wanted = [], set()
+    taken, wanted = [], set[Instant]()
     for other in plans.neighbours(change.connection, channel.id, start - reach):
         if other.id in touched:
             continue
