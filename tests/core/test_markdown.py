@@ -113,6 +113,31 @@ def test_what_cannot_be_shown_is_a_problem_with_its_line(written, cause):
     assert cause in problem
 
 
+@pytest.mark.parametrize(
+    ("body", "problem"),
+    [
+        ("One.\n\n<!-- Check this ->\n\nTwo.", "Line 3: <!-- opens a comment that never closes"),
+        ("| a | b |\n|-|-|\n| 1 | 2 | |\n| `x|y` | z |", "Line 4: this row has more cells"),
+        ("> | a |\n> |-|\n> | 1 |\n> | $|x|$ |", "Line 4: this row has more cells"),
+        ("One.\n\n![A jar][undefined]", "Line 3: ![A jar][undefined] would be shown as it is"),
+        ("```ad-note\nHot.\n```", "Line 1: the ad-note block would be shown as its source"),
+    ],
+)
+def test_a_slip_that_would_lose_words_or_show_syntax_is_a_problem(body, problem):
+    [found] = findings(body).problems
+    assert found.startswith(problem)
+
+
+@pytest.mark.parametrize("address", ["https://youtu.be/abcdefghijk", "https://films.test/pour.mp4"])
+def test_a_video_that_is_written_as_an_image_becomes_a_link(address):
+    assert to_html(f"![]({address})") == f'<p><a href="{address}">{address}</a></p>\n'
+
+
+@pytest.mark.parametrize("anchor", ["grind-coffee", "grind-"])
+def test_a_link_finds_a_heading_with_an_emoji_whether_or_not_it_spells_its_name(anchor):
+    assert f'<h2 id="{anchor}">Grind ☕</h2>' in to_html(f"[A](#{anchor})\n\n## Grind :coffee:")
+
+
 @pytest.mark.parametrize("diagram", ["```mermaid\na --> b\n```", '<div class="mermaid">a --> b</div>'])
 def test_a_diagram_is_not_published_as_its_source(diagram):
     assert findings(f"One.\n\n{diagram}").problems[0].startswith("Line 3: the mermaid block")
@@ -157,7 +182,7 @@ def test_a_body_that_would_explode_is_refused_in_little_memory(body, cause):
 
 def test_tables_that_are_mostly_missing_cells_are_refused():
     table = "|a" * 250 + "\n" + "|-" * 250 + "\n" + "a\n" * 250 + "\n"
-    assert "tags and runs of text" in findings(table * 500).problems[0]
+    assert "tags and runs of text" in findings(table * 100).problems[0]
 
 
 @settings(max_examples=500)
@@ -192,3 +217,7 @@ for number, html in enumerate(ThreadPoolExecutor(8).map(render, range(8))):
 """
     for _ in range(3):
         subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_body_of_too_many_lines_is_refused_before_it_is_parsed():
+    assert findings("a\n" * 500_000).problems == ("Line 100001: the article has over 100,000 lines.",)

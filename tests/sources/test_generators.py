@@ -69,6 +69,8 @@ def html(document):
         ("Jekyll", '{:class="a"}\n    # code', "<pre><code># code"),
         ("Jekyll", "|---+---|\n| a | b |\n|---+---|\n| c | d |\n|===|", "<th>b</th>\n</tr>\n</thead>"),
         ("Jekyll", "| a | b |\n| c | d |", "<tbody>\n<tr>\n<td>a</td>\n<td>b</td>"),
+        ("Obsidian", "[[Jars]][[Lids]][^1]\n\n[^1]: Note", "<p>JarsLids<sup>"),
+        ("Obsidian", "From $x %%secret%% y$ on", '<span class="math">$x  y$</span>'),
         ("Pelican", "Use %%time here, and %%bash there.", "Use %%time here, and"),
         ("Zola", "A[^two words]\n\n[^two words]: Note", '<li id="fn1"><p>Note'),
         ("Zola", "`{{/* youtube(id=1) */}}`", "<code>{{ youtube(id=1) }}</code>"),
@@ -99,6 +101,7 @@ def test_a_generators_own_syntax_gives_what_its_author_means(read, site, body, m
         ("Astro", "![](@/assets/a.png)", "src/assets/a.png"),
         ("Eleventy", "![]({{ '/img/a.png' | url }})", "public/img/a.png"),
         ("Zola", "![](../a.png)", "static/a.png"),
+        ("Zola", "![](a.png)", "static/post/a.png"),
         ("Zola", "![](/a.png)", "static/a.png"),
         ("Pelican", "![]({static}/images/a.png)", "content/images/a.png"),
         ("Obsidian", "![[Pasted image 1.png|300]]", "files/deep/Pasted image 1.png"),
@@ -264,3 +267,8 @@ def test_an_address_within_another_setting_is_not_the_sites(tmp_path, name, sett
     (tmp_path / name).write_text(settings)
     (tmp_path / "post.md").write_text("# Brew\n\n[About](/about/)")
     assert markdown.read(tmp_path / "post.md").article["body"] == "[About](/about/)"
+
+
+def test_a_no_break_space_after_a_name_in_the_front_matter_is_a_space(read):
+    article = read("Hugo", front="title:\xa0Cold\xa0brew\ntags:\n  -\xa0jars").article
+    assert (article["title"], article["tags"]) == ("Cold\xa0brew", ["jars"])

@@ -20,6 +20,8 @@ _CLOSING = {
 }
 _HEADER = re.compile(r"\s*+((?:[A-Za-z][\w-]*+:.*+(?:\n|\Z)(?:(?: {4}|\t).*+\n)*+)++)")
 _HEADER_LINE = re.compile(r"^([\w-]+):(.*(?:\n[ \t].*)*)", re.MULTILINE)
+# Pasting brings these, and YAML takes only a plain space after a name or a dash.
+_NO_BREAK_SPACE = re.compile(r"^( *+(?:[\w-]++:|-))\xa0", re.MULTILINE)
 _GROUPS = ("params", "extra", "taxonomies")  # where Hugo and Zola keep further settings
 _TRUTH = {
     "true": True,
@@ -147,7 +149,7 @@ def split(text: str) -> tuple[FrontMatter, str]:
             raise BadInput(f"The front matter opens with {fence} but never closes with it.")
         if closing.start() > LARGEST:
             raise TooLarge(f"The front matter is over {LARGEST:,} characters.")
-        written = lead + rest[: closing.start()]
+        written = lead + _NO_BREAK_SPACE.sub(r"\1 ", rest[: closing.start()])
         values = (yaml.load(written, _Loader) if fence == "---" else tomllib.loads(written)) or {}
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1

@@ -183,8 +183,9 @@ class Site:
 
     def _candidates(self, written: str) -> Iterator[Path]:
         folder, root = self.article.parent, self.root or self.article.parent
-        # A page's address is often one folder deeper than its file.
-        near = [folder, folder / self.article.stem]
+        # A page's address is often one folder deeper than its file, and a static folder may have that name.
+        pages = [folder, *(root / name for name in self.generator.static)]
+        near = [folder, *(base / self.article.stem for base in pages)]
         served = [*(root / name for name in self.generator.static or ("static", "assets")), root]
         between = [up for up in folder.parents if up.is_relative_to(root)] or [folder.parent]
         written = _PREFIX.sub("", written)

@@ -14,7 +14,7 @@ from pressrun.sources.markup import Body, Found
 _COMMENT = re.compile(r"(?<![0-9])%%(?:(?:(?!%%).)*+(?P<end>%%))?", re.DOTALL)
 _LINK = re.compile(
     r"(?<!\\)(?P<embed>!?)\[\[(?!_?TOC_?\]\]|toc\]\])(?P<target>[^\[\]|\n]{1,300}?)"
-    r"(?:\\?\|(?P<label>[^\[\]\n]{0,500}))?\]\](?![(\[])"
+    r"(?:\\?\|(?P<label>[^\[\]\n]{0,500}))?\]\](?!\(|\[[^\^\[])"
 )
 _MARKDOWN_LINK = re.compile(
     r"(?<![!\\\[])\[(?P<label>[^\[\]\n]{1,500})\]"

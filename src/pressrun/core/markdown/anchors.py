@@ -74,12 +74,14 @@ def _by_letters(headings: Sequence[_Heading]) -> dict[str, Tag]:
         letters = _letters(heading.text)
         exact.setdefault(f"{letters}{seen[letters] or ''}", heading.tag)  # a repeat is numbered from 1
         seen[letters] += 1
-        # kramdown drops leading digits and all but ASCII, and Eleventy spells out an ampersand.
+        # kramdown drops leading digits and all but ASCII, Eleventy spells out an ampersand, and an
+        # emoji's name is kept by some and not by others.
         ascii_only = _letters(heading.text.encode("ascii", "ignore").decode())
         for other in (
             ascii_only,
             ascii_only.lstrip("0123456789"),
             _letters(heading.text.replace("&", "and")),
+            _letters(re.sub(r":[\w+-]{1,40}:", "", heading.text)),
         ):
             loose.setdefault(other, heading.tag)
     return loose | exact

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import Literal
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock
+from markdown_it.rules_block import StateBlock, table
+from markdown_it.rules_block.table import escapedSplit, getLine
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from mdit_py_plugins.admon import admon_plugin
@@ -27,6 +28,7 @@ _LONGEST_MATHS = 200  # lines
 _INTERRUPTED = ["paragraph", "reference", "blockquote", "list"]
 
 CONTENTS = "pressrun-contents"  # the element that is filled once the headings are known
+LONG_ROW = "pressrun-long-row"  # the element that reports a table's row with cells to spare
 
 
 def add_to(parser: MarkdownIt) -> None:
@@ -37,6 +39,7 @@ def add_to(parser: MarkdownIt) -> None:
     )
     _only_where(parser, "deflist", _INTERRUPTED[:3], _has_no_signature)
     parser.block.ruler.before("fence", "maths", _maths, {"alt": _INTERRUPTED})
+    parser.block.ruler.at("table", _table, {"alt": _INTERRUPTED[:2]})
     for rule in (_contents, _headings, _tasks, _alerts):
         parser.core.ruler.after("block", rule.__name__, rule)
 
@@ -63,6 +66,23 @@ def _line(state: StateBlock, line: int) -> str:
 def _has_no_signature(state: StateBlock, line: int) -> bool:
     """`~ A name` under a quotation is its source, and no definition."""
     return not any(_line(state, near).startswith("~") for near in range(line, min(line + 3, state.lineMax)))
+
+
+def _table(state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    """The library drops the cells that have no heading, so each row that has any is marked."""
+    is_table = table(state, first, end, silent)
+    if is_table and not silent:
+        columns = _cells(state, first + 1)
+        for line in range(first + 2, state.line):
+            if _cells(state, line) > columns:
+                token = state.push("html_block", "", 0)
+                token.content, token.map = f"<{LONG_ROW}>", [line, line + 1]
+    return is_table
+
+
+def _cells(state: StateBlock, line: int) -> int:
+    """Without the empty ones at the row's end."""
+    return len(escapedSplit(getLine(state, line).strip().removeprefix("|").rstrip("| \t")))
 
 
 def _maths(state: StateBlock, first: int, end: int, silent: bool) -> bool:

@@ -45,6 +45,8 @@ def maths_at(text: str, start: int, end: int) -> str:
     found = _MATHS.match(text, start, end)
     if not found or _NOT_TEX.search(found[0]):
         return ""
+    if "%%" in found[0] and text[start] == "$" != text[start + 1]:
+        return ""  # a private comment must not pass for part of a formula
     # Converters escape ordinary brackets the same way: `\[1\]` and `\(see above\)` are text.
     is_maths = text[start] == "$" or _TEX.search(found[0][2:-2]) or _VARIABLE.match(text, start)
     return found[0] if is_maths else ""

@@ -2,6 +2,7 @@
 
 from pressrun.core.errors import TooLarge
 
+MOST_LINES = 100_000
 DEEPEST = 100  # elements inside one another
 MOST_PIECES = 300_000  # tags and runs of text
 LARGEST_HTML = 5_000_000  # characters
@@ -11,6 +12,11 @@ class OverLimit(TooLarge):
     def __init__(self, line: int, cause: str) -> None:
         super().__init__(f"Line {line}: {cause}")
         self.line, self.cause = line, cause
+
+
+def check_lines(markdown: str) -> None:
+    if markdown.count("\n") + markdown.count("\r") - markdown.count("\r\n") > MOST_LINES:
+        raise OverLimit(MOST_LINES + 1, f"the article has over {MOST_LINES:,} lines.")
 
 
 def check_depth(depth: int, line: int) -> None:

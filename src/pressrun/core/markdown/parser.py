@@ -16,7 +16,7 @@ from pressrun.core.markdown import blocks, inline, limits
 # The parser replaces this character wherever a text holds it, so nobody can write a mark.
 MARK = "\0"
 # Looking for the end of a link's words takes time for each [ that is open, so past this many it gives up.
-_DEEPEST_BRACKETS = 20
+_DEEPEST_BRACKETS = 8
 
 
 def _check_block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
@@ -88,10 +88,12 @@ def plain_text(tokens: Sequence[Token]) -> str:
 
 def blocks_of(markdown: str) -> list[Token]:
     """Without reading the text within them, which takes most of the time."""
+    limits.check_lines(markdown)
     return PARSER.block.parse(markdown, PARSER, {}, []) or []
 
 
 def marked_html(markdown: str) -> str:
+    limits.check_lines(markdown)
     env: dict[str, Any] = {}
     tokens = PARSER.parse(markdown, env)
     marked: list[Token] = []

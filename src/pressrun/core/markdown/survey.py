@@ -8,7 +8,7 @@ import nh3
 from rich.emoji import Emoji, NoEmoji
 
 from pressrun.core.markdown import anchors, tags
-from pressrun.core.markdown.blocks import CONTENTS
+from pressrun.core.markdown.blocks import CONTENTS, LONG_ROW
 from pressrun.core.markdown.tags import Tag, Text
 
 KEPT = nh3.ALLOWED_TAGS | {"tfoot"}
@@ -22,7 +22,13 @@ _WRAPPERS = {
     *("address", "big", "body", "font", "head", "html", "label", "link", "main", "meta", "nobr", "noscript"),
     *("option", "param", "picture", "section", "source", "style", "template", "title", "track"),
 }
-_DIAGRAMS = {"mermaid", "plantuml", "goat", "dataview", "dataviewjs"}
+# Blocks that a site or one of Obsidian's plugins turns into a diagram, a list or an alert.
+_DRAWN = re.compile(r"mermaid|plantuml|goat|dataview(?:js)?|tasks|ad-[a-z]+")
+# Obsidian and GitLab show a player where one of these is written as an image.
+_PLAYED = re.compile(
+    r"https?://(?:(?:www\.|m\.)?(?:youtube\.com/watch|youtu\.be/|(?:twitter|x)\.com/\w+/status/)"
+    r"|[^?#]*\.(?:mp4|mov|webm|mp3)(?:[?#]|$))"
+)
 
 _WEB = re.compile(r"(?:https?:)?//[^/\s]", re.IGNORECASE)
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+-]*):")
@@ -46,7 +52,7 @@ _LEFT_OVER = re.compile(
     | (?P<code>^import\s.{1,200}\sfrom\s["'].{1,200}|^export\s(?:const|default|function)\s.{0,80})
     | (?P<markdown>\]\(\(?(?:https?:|media:|/)[^\s)]{0,80}\)?|^[ ]*```.{0,20}
         | ^\[[^\]\n]{1,80}\]:[ ]https?://\S{1,80}|\|[ :]{0,3}-{3,200}[ :]{0,3}[|+]
-        | (?<![\w*])\*\*\w[^*\n]{1,200}\*\*)""",
+        | !\[[^\[\]\n]{0,200}\]\[[^\[\]\n]{1,80}\]|(?<![\w*])\*\*\w[^*\n]{1,200}\*\*)""",
     re.VERBOSE | re.MULTILINE,
 )
 _CAUSES = {
@@ -54,6 +60,11 @@ _CAUSES = {
     "obsidian": f"is Obsidian's syntax, which the blog would show as it is. {_AS_TEXT}",
     "code": f"is MDX, which the blog cannot run. {_AS_TEXT}",
     "markdown": "would be shown as it is. Check its syntax, and keep it a blank line away from HTML.",
+}
+
+_SLIPS = {
+    LONG_ROW: "this row has more cells than its table has headings. Write \\| for a | within a cell.",
+    tags.OPEN_COMMENT: "<!-- opens a comment that never closes, and would hide the rest. End it with -->.",
 }
 
 
@@ -85,16 +96,22 @@ class Survey:
         self.notes: list[Remark] = []  # where it goes out differently from how it was written
         self._nesting = tags.Nesting()
         self._contents: Text | None = None
+        self._prose: list[Text] = []
         self._has_maths = False
         for piece in tags.read(marked_html):
             if isinstance(piece, Text):
                 self._text(piece)
+            elif piece.name == "img" and _PLAYED.match(piece.get("src")):
+                self._as_link(piece, piece.get("src"))
             elif piece.name in KEPT:
                 self._kept(piece)
             elif not piece.closing:
                 self._other(piece)
         for link in anchors.link_up(self.pieces, self._contents):
             self._note(link, f"the link to {cited(link.get('href'))} matches no heading or anchor.")
+        # Only now, since a link may spell a heading's emoji by its name.
+        for text in self._prose:
+            text.html = _EMOJI_ROW.sub(lambda row: _EMOJI.sub(_emoji, row[0]), text.html)
 
     def _refuse(self, piece: Tag | Text, cause: str) -> None:
         self.problems.append(Remark(piece.line, cause))
@@ -106,7 +123,7 @@ class Survey:
         self.pieces.append(text)
         if self._nesting.is_inside("code", "pre", "kbd", "samp", "tt", "math"):
             return
-        text.html = _EMOJI_ROW.sub(lambda row: _EMOJI.sub(_emoji, row[0]), text.html)
+        self._prose.append(text)
         if found := _LEFT_OVER.search(shown := unescape(text.html)):
             line = text.line + shown.count("\n", 0, found.start())
             self.problems.append(Remark(line, f"{cited(found[0])} {_CAUSES[found.lastgroup or '']}"))
@@ -120,8 +137,8 @@ class Survey:
             self._image(tag)
         elif tag.name == "a":
             self._link(tag)
-        elif kind in _DIAGRAMS:
-            advice = "Replace it with an image, or mark it as `text` if its source is meant."
+        elif _DRAWN.fullmatch(kind):
+            advice = "Replace it with what it shows, or mark it as `text` if its source is meant."
             self._refuse(tag, f"the {kind} block would be shown as its source. {advice}")
         elif kind == "math" and not self._has_maths:
             self._has_maths = True
@@ -154,7 +171,9 @@ class Survey:
         if tag.name == CONTENTS:
             if self._contents is None:
                 self._contents = Text("", tag.line)
-                self.pieces.append(self._contents)
+                self._text(self._contents)
+        elif tag.name in _SLIPS:
+            self._refuse(tag, _SLIPS[tag.name])
         elif not is_element and tag.name not in ("html", "body"):
             self.pieces.append(Text(escape(tag.written), tag.line))  # such as the <T> of List<T>
         elif tag.name in _PLAYERS:

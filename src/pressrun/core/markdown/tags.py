@@ -21,6 +21,8 @@ _CLOSING = re.compile(r"</([A-Za-z][^\s/<>]*+)")
 # What these hold is code, or is shown only by a browser that cannot show the element itself.
 _OPAQUE = {"script", "style", "svg", "math", "iframe", "video", "audio", "canvas", "template", "title"}
 
+OPEN_COMMENT = "!--"  # the name of the tag that stands for a comment without an end
+
 _VOID = {"area", "br", "col", "hr", "img", "wbr"}
 _FORMATTING = {"a", "b", "code", "em", "i", "s", "small", "strike", "strong", "tt", "u"}
 _TABLE = {"table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption", "colgroup"}
@@ -71,6 +73,8 @@ def read(html: str) -> Iterator[Tag | Text]:
                 end = next(closings).start()
                 tag.inside, position = html[position:end], end
             yield tag
+        elif found[0].startswith("<!--") and not found[0].rstrip().endswith(("-->", "--!>")):
+            yield Tag(OPEN_COMMENT, line)
         elif not found["comment"]:
             yield Text(found[0].replace("<", "&lt;"), line)
         line += html.count("\n", start, position)
