@@ -94,3 +94,13 @@ def test_a_change_that_can_move_no_other_post_reads_none_in_full(world, monkeypa
             world.edit(first, text="Other words")["targets"][0]["post_at"] == first["targets"][0]["post_at"]
         )
     assert len(made) <= 3
+
+
+def test_a_draft_counts_on_a_queued_post_whose_posting_time_has_come(world, monkeypatch):
+    monkeypatch.setattr(neighbours, "CROWDED", 0)
+    world.configure(timezone="UTC")
+    world.manual("x", posting_times=["daily 10:00"], quiet_hours="09:30-13:00", min_gap="3h")
+    world.post("x", text="Queued", at="queue")
+    world.work("2h")
+    draft = world.post("x", at="2027-03-01T14:00:00Z", draft=True)
+    assert world.target(draft)["post_at"] == "2027-03-01T16:00:00Z"

@@ -71,6 +71,9 @@ def standing(change: Change, channel: Channel, touched: Mapping[int, Entry | Non
             return None  # only its own entry says whether it holds a place, and which time it wanted
         if other.planned_at and not (other.rank or other.out):
             return None  # it may hold a place that an earlier release gave it
+        can_move = channel.rules.posting_times and (other.wanted_at or 0) > change.now
+        if other.queued and not (can_move or other.out):
+            return None  # it now counts as a post with a time, if it is approved
         makes_way = (other.queued or other.rank is None) and not other.out
         if makes_way and takes_times:
             return None
