@@ -83,7 +83,7 @@ def test_from_the_first_run_to_a_published_article(world, page):
         world.work(wait)
     sees(page, "Gave up after 1 attempt:")
     press(page, "Retry")
-    sees(page, "Trying mastodon again")
+    sees(page, "The post on mastodon will be tried again")
     world.work()
 
     follow(page, "Post it")
