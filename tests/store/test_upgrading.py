@@ -105,10 +105,10 @@ def test_the_same_file_adds_no_post_and_undoes_nothing_that_a_person_did(world):
 
 def test_a_corrected_row_updates_its_post(world):
     before = by_title(world)
-    corrected = "Time,Text\n2027-03-02 10:00,Corrected\n2027-03-03 10:00,Still a draft\n"
+    corrected = "Time,Text\n2027-03-02 10:00,Timed well\n2027-03-03 10:00,Still a draft\n"
     assert run_import(world, corrected) == (0, 2)
     after = by_title(world)
-    assert after["Corrected"]["id"] == before["Timed"]["id"]
+    assert after["Timed well"]["id"] == before["Timed"]["id"]
     assert after["Still a draft"]["status"] == "scheduled"
 
 
