@@ -184,7 +184,8 @@ class Agency:
             )
         whole = parse(SlotIn, {"article": article, "targets": targets, "scheduled_at": "now"})
         by_channel = {order.account.name: order for order in orders}
-        for target in patiently(slots.create, caller, whole, key=str(next(self._numbers)))["targets"]:
+        slot = patiently(slots.create, caller, whole, key=str(next(self._numbers)), new=True)
+        for target in slot["targets"]:
             self.orders[target["id"]] = by_channel[target["channel"]]
 
 
