@@ -2,7 +2,7 @@
 
 import pytest
 
-from pressrun.actions import slots
+from pressrun.actions import imports, slots
 from pressrun.core.errors import BadInput
 from pressrun.core.inputs import SlotIn, parse
 from pressrun.sandbox.network import Fault
@@ -46,3 +46,11 @@ def test_a_batch_names_the_item_with_an_unknown_newsletter(world):
 def test_a_blog_that_is_down_does_not_stop_scheduling(world, blog):
     blog.fail("prepare", Fault.ERROR)
     assert world.article("blog", article={"author": "Editorial"})["status"] == "scheduled"
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_an_import_names_the_row(world, blog, dry_run):
+    data = b"Time,Channels,Title,Body,Author\nnow,blog,A,Text.,blog\nnow,blog,B,Text.,Editorial\n"
+    [error] = imports.run(world.owner, data, dry_run=dry_run)["errors"]
+    assert (error["row"], error["message"]) == (3, "blog: The blog has no author 'Editorial'.")
+    assert slots.search(world.owner)["items"] == []

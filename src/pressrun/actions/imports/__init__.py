@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 from typing_extensions import TypedDict
 
+from pressrun.actions.asking_blogs import BlogQuestions
 from pressrun.actions.caller import Caller
 from pressrun.actions.copies import Copies
 from pressrun.actions.imports.checking import Check, RowPreview
@@ -64,11 +65,11 @@ def run(
         raise BadInput(f"There is no date order {date_order!r}. Choose from: {', '.join(ORDERS)}.")
     if if_unsure is not None and if_unsure not in IF_UNSURE:
         raise BadInput(f"A row that may be new or changed takes update or add, not {if_unsure!r}.")
-    copies = Copies(caller)
+    copies, questions = Copies(caller), BlogQuestions(caller.app)
     while True:
         sheet = spreadsheet.read(data, date_order, encoding)
         with caller.app.look() as change:
-            check = Check(caller, change, sheet, copies)
+            check = Check(caller, change, sheet, copies, questions)
             check.run(channels, if_unsure, partial(progress, "checking"))
         errors: list[RowError] = [
             {"sheet": row.sheet, "row": row.number, "code": problem.code, "message": problem.message}
@@ -76,10 +77,13 @@ def run(
             for problem in row.problems
         ]
         saves = not (errors or dry_run)
-        if not (saves and copies.missing):
+        # The rows are checked again with the blogs' answers, and with stored media where they go to review.
+        if questions.open:
+            questions.ask_open()
+        elif saves and copies.missing:
+            copies.fetch()
+        else:
             break
-        # What goes to review has its media stored first. The rows are then checked again, with those files.
-        copies.fetch()
     if saves:
         save(caller, check.steps, copies, partial(progress, "saving"))
     return {

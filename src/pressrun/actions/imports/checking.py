@@ -6,6 +6,7 @@ from contextlib import suppress
 from sqlalchemy import select
 from typing_extensions import TypedDict
 
+from pressrun.actions.asking_blogs import BlogQuestions
 from pressrun.actions.caller import Caller
 from pressrun.actions.content import future_time
 from pressrun.actions.copies import Copies
@@ -45,7 +46,9 @@ class RowPreview(TypedDict):
 
 
 class Check:
-    def __init__(self, caller: Caller, change: Change, sheet: Spreadsheet, copies: Copies) -> None:
+    def __init__(
+        self, caller: Caller, change: Change, sheet: Spreadsheet, copies: Copies, questions: BlogQuestions
+    ) -> None:
         self.steps: list[list[Step]] = []  # for each row that adds or updates something
         self.updated = 0  # how many of those rows update a slot
         self.skipped = 0
@@ -54,7 +57,7 @@ class Check:
         self._targets = 0
         self._caller = caller
         self._sheet, self._notes = sheet, sheet.notes
-        self._rehearsal = Rehearsal(caller, change, copies)
+        self._rehearsal = Rehearsal(caller, change, copies, questions)
         self._change = self._rehearsal.change
         self._keep_alive = KeepAlive(self._change.connection)
         self._workspace = caller.workspace(self._change)
