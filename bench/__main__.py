@@ -5,7 +5,7 @@ import os
 import platform
 from statistics import median
 
-from bench import burst, history, latency, rig
+from bench import bulk, burst, history, latency, rig
 from tests.databases import Postgres
 
 USUAL, LARGE = 5000, 50_000
@@ -106,6 +106,15 @@ def fairness(sink, postgres, runs):
                 print(f"  {form}, lateness beside {trouble}: {spread(late)}")
 
 
+def bulk_work(sink, postgres, runs):
+    """Another workspace's posts during bulk work"""
+    for form, server in (("embedded", None), ("cluster", postgres)):
+        for work in (bulk.an_import, bulk.a_batch):
+            with rig.installation(server) as installation:
+                seconds, late = bulk.lateness(sink, installation, work)
+            print(f"  {form}, {work.__doc__}: takes {seconds:.1f} s; lateness {spread(late)}", flush=True)
+
+
 def scheduling(sink, postgres, runs):
     """10,000 targets through slots/batch"""
     for form, server in (("embedded", None), ("cluster", postgres)):
@@ -119,7 +128,7 @@ def scheduling(sink, postgres, runs):
 
 
 def main():
-    benchmarks = {each.__name__: each for each in (bursts, scale, quiet, fairness, scheduling)}
+    benchmarks = {each.__name__: each for each in (bursts, scale, quiet, fairness, bulk_work, scheduling)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(benchmarks))
     parser.add_argument("--runs", type=int, default=5)

@@ -26,7 +26,7 @@ PRESSRUN = Path(sys.executable).with_name("pressrun")
 
 
 def fetch(url, body=None, headers=None):
-    data = None if body is None else json.dumps(body).encode()
+    data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
     request = urllib.request.Request(url, data, {"Content-Type": "application/json", **(headers or {})})
     with urllib.request.urlopen(request, timeout=120) as reply:
         return reply.read()
