@@ -272,3 +272,12 @@ def test_an_address_within_another_setting_is_not_the_sites(tmp_path, name, sett
 def test_a_no_break_space_after_a_name_in_the_front_matter_is_a_space(read):
     article = read("Hugo", front="title:\xa0Cold\xa0brew\ntags:\n  -\xa0jars").article
     assert (article["title"], article["tags"]) == ("Cold\xa0brew", ["jars"])
+
+
+def test_the_cover_of_a_hugo_page_bundle_is_known_by_its_name_unless_the_front_matter_names_one(read):
+    files = ["brew/cover.png", "brew/feature.png", "brew/features.txt", "brew/jar.png"]
+    document = read("Hugo", front="title: Brew\nfeatureAlt: A jar", name="brew/index.md", files=files)
+    assert (document.cover, document.article["image"]["alt"]) == ("feature.png", "A jar")
+    assert read("Hugo", front="title: Brew\nimage: jar.png", name="brew/index.md").cover == "jar.png"
+    assert read("Hugo", front="title: Brew\nimage: false", name="brew/index.md").cover == ""
+    assert read("Hugo", name="brew/other.md").cover == ""

@@ -116,15 +116,16 @@ def _listed(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
 
 
-def cover(front: FrontMatter) -> tuple[str, str]:
+def cover(front: FrontMatter, otherwise: str) -> tuple[str, str]:
     """Its address and its alt text."""
-    given = _listed(front.get(*_COVERS))[0]
+    named = front.get(*_COVERS)
+    given = otherwise if named is None else _listed(named)[0]
     parts = FrontMatter(given if isinstance(given, dict) else {"image": given or None})
     address = parts.text("image", "path", "src", "url", "feature")
     if address.lower() in ("", "true", "false"):
         return "", ""
     return address.removeprefix("[[").removesuffix("]]"), parts.text("alt") or front.text(
-        *(f"{name}_alt" for name in _COVERS)
+        *(f"{name}_alt" for name in (*_COVERS, "feature"))
     )
 
 

@@ -27,6 +27,7 @@ Habit = Literal[
     "collection_tags",  # the tag `post` only marks a file as one of the blog's
     "loose_tables",  # a table may have drawn borders, and needs no headings
     "tight_headings",  # ##Heading needs no space
+    "named_cover",  # an image beside an index.md is its cover, if it is named like one
 ]
 
 
@@ -57,7 +58,7 @@ GENERATORS = (
         _files("hugo config config/_default/hugo config/_default/config", "toml yaml yml"),
         "baseurl",
         ("static", "assets", "content"),
-        ("shortcodes", "dashes", "escaped_maths"),
+        ("shortcodes", "dashes", "escaped_maths", "named_cover"),
     ),
     JEKYLL := Generator(
         "Jekyll",
@@ -151,6 +152,14 @@ class Site:
         """The address of a page that names its own path, or nothing if the site's host is unknown."""
         is_known = self.address and path and ":" not in path and "{" not in path
         return f"{self.address}{self.base_path}/{path.lstrip('/')}" if is_known else ""
+
+    @property
+    def cover(self) -> str:
+        """The name of the image that the site takes for the cover where the front matter names none."""
+        if not (self.has("named_cover") and self.article.stem == "index"):
+            return ""
+        found = (path for name in ("feature*", "cover*") for path in sorted(self.article.parent.glob(name)))
+        return next((path.name for path in found if path.suffix.lower() in IMAGES), "")
 
     def image(self, written: str, *, by_name: bool = False) -> Path:
         """Only a file near the article. Somebody else may have written that, and what it names goes out."""

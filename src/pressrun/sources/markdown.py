@@ -137,7 +137,7 @@ def _document(path: Path, encoding: str | None, address_of: AddressOf) -> Docume
     if site.has("wikilinks"):
         wikilinks.remove_comments(body)
     title = _title(article_fields.title(front), body, site)
-    cover, cover_alt = article_fields.cover(front)
+    cover, cover_alt = article_fields.cover(front, site.cover)
     image = {"image": {"url": files.cover(cover, cover_alt), "alt": cover_alt}} if cover else {}
     _rewrite(body, site, front, files)
 
