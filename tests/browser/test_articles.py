@@ -101,3 +101,19 @@ class TestOnARealBlog:
             expect(article.locator("img")).not_to_have_js_property("naturalWidth", 0)
         expect(article.locator("mark")).to_have_text("important")
         assert "supplier" not in article.page.content()
+
+
+def test_the_composer_refuses_an_author_whom_the_blog_lacks_and_keeps_the_body(world, signed_in, errors):
+    page = signed_in
+    world.connect("ghost", "blog")
+    page.goto("/w/1/compose")
+    page.get_by_label("Title", exact=True).fill("Brew")
+    page.get_by_role("textbox", name="Body").fill("Text.")
+    page.locator("details", has=page.get_by_label("Author")).last.locator("summary").click()
+    page.get_by_label("Author").fill("Editorial")
+    page.get_by_label("Now").check()
+    press(page, "Publish now")
+    expect(page.get_by_role("alert")).to_contain_text("The blog has no author 'Editorial'")
+    expect(page.get_by_role("textbox", name="Body")).to_have_value("Text.")
+    assert slots.search(world.owner)["items"] == []
+    assert "422" in errors.pop()
