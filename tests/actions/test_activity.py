@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
-from pressrun.actions import activity, channels, exports, slots
+from pressrun.actions import activity, alerts, channels, exports, slots
 from pressrun.actions.caller import as_owner
 from pressrun.app import DATABASE_FILE, App
 from pressrun.core.settings import Settings
@@ -58,3 +58,12 @@ def test_a_slot_that_the_first_release_deleted_gets_its_title_from_a_notice(tmp_
         [title] = {entry["title"] for entry in activity.search(owner, slot=id)["items"]}
         assert notice == f"“{title}” waits for review."
         assert all(row["Title"] and row["Channel"] for row in exported(owner) if row["Target"])
+
+
+def test_the_log_tells_of_an_alert_destination_without_its_number_or_host(world):
+    added = alerts.add(world.owner, alerts.DestinationIn(url="http://127.0.0.1:9/hook"))
+    alerts.remove(world.owner, added["id"])
+    assert [entry["Message"] for entry in exported(world.owner)[:2]] == [
+        "Removed an alert destination",
+        "Added an alert destination",
+    ]

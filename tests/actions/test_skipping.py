@@ -1,8 +1,11 @@
 """Skipped posts stay skipped, manual posts stay editable, and every change is noticed by an open form."""
 
+import csv
+import io
+
 import pytest
 
-from pressrun.actions import articles, slots, targets
+from pressrun.actions import articles, exports, slots, targets
 from pressrun.core.errors import Conflict
 from tests.media.samples import upload
 from tests.world import both_databases
@@ -101,3 +104,16 @@ def test_a_manual_post_is_taken_back_by_a_new_time_a_redraft_or_media_that_needs
     assert slots.redraft(world.owner, drafted["id"])["status"] == "draft"
     assert world.edit(reviewed, media=[upload(world)])["status"] == "pending_review"
     assert targets.search(world.owner, state="manual_action_required")["items"] == []
+
+
+@both_databases
+def test_a_slot_is_not_exported_as_published_before_its_manual_post_is_made(world):
+    def statuses(status=None):
+        text = b"".join(exports.slots(world.owner, status=status)).decode("utf-8-sig")
+        return [row["Status"] for row in csv.DictReader(io.StringIO(text))]
+
+    world.manual("x")
+    slot = world.post("x")
+    assert (statuses(), statuses("publishing"), statuses("published")) == (["publishing"], ["publishing"], [])
+    targets.confirm(world.owner, world.target(slot)["id"])
+    assert (statuses(), statuses("publishing"), statuses("published")) == (["published"], [], ["published"])

@@ -1,5 +1,8 @@
 """What the commands say of a slot, and suggest next, has to hold in the state that it is in."""
 
+from sqlalchemy import update
+
+from pressrun.store.schema import publishing
 from tests.actions.test_deciding import one_of_each
 from tests.web.furnished import failed_post
 
@@ -8,7 +11,7 @@ def test_a_replay_names_what_it_leaves_out_and_warns_when_asked_to_send_it(cli, 
     one_of_each(world)
     replayed = cli("target replay --yes").output
     assert "Left out: 1 post that may be live" in replayed and "Scheduled 1 post again" in replayed
-    assert cli.json("target replay --yes") == {"count": 0, "items": [], "undecided": 1}
+    assert cli.json("target replay --yes") == {"count": 0, "items": [], "undecided": 1, "warnings": []}
     assert "may be live" in cli("slot retry 1", code=4).output
     assert "a second time" in cli("target replay --code PUBLISH_INTERRUPTED --dry-run").output
 
@@ -43,3 +46,10 @@ def test_the_log_names_a_deleted_slot_and_its_channel(cli, world):
     cli("slot delete 1 --yes")
     [line] = [line for line in cli("activity").output.splitlines() if "its slot was deleted" in line]
     assert "Second thoughts" in line and "mastodon" in line
+
+
+def test_a_replay_warns_that_it_overwrites_what_was_changed_on_the_blog(cli, world):
+    one_of_each(world)
+    with world.app.database.write() as connection:
+        connection.execute(update(publishing.targets).values(error_code="REMOTE_CHANGED"))
+    assert "publishes Pressrun's version" in cli("target replay --code REMOTE_CHANGED --dry-run").output

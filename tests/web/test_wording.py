@@ -1,8 +1,10 @@
 """Sentences and buttons that have to follow the state of what they speak of."""
 
+import pytest
 from sqlalchemy import update
 
-from pressrun.actions import slots, targets
+from pressrun.actions import channels, slots, targets
+from pressrun.core.errors import BadInput
 from pressrun.core.time import DAY
 from pressrun.sandbox import Fault
 from pressrun.store.schema import publishing
@@ -122,3 +124,23 @@ def test_an_article_that_may_be_live_is_not_said_to_have_failed(world, owner):
     assert view["summary"] == "The article may be live"
     assert "failed" not in view["targets"][1]["held_up"]
     assert "cannot go out until" in (home := owner.open("/w/1")) and "that failed" not in home
+
+
+def test_retrying_says_that_a_disconnected_channel_holds_its_posts(world, owner):
+    world.connect("mastodon").revoke("mastodon")
+    world.post("mastodon")
+    world.work()
+    assert "1 post cannot go out until its channel is reconnected" in owner.open("/w/1/failed/replay")
+    assert "The channel has to be reconnected" in owner.press("/w/1/failed", "Retry")
+
+
+def test_a_draft_whose_only_channel_was_removed_says_so_and_can_take_another(world):
+    world.connect("mastodon"), world.connect("bluesky")
+    slot = world.post("mastodon", at="2027-03-05T09:00:00Z")
+    channels.remove(world.owner, "mastodon")
+    slots.redraft(world.owner, slot["id"])
+    with pytest.raises(BadInput, match="removed or skipped"):
+        slots.submit(world.owner, slot["id"])
+    world.edit(slot, targets=[{"channel": "bluesky"}])
+    slots.submit(world.owner, slot["id"])
+    assert world.states(slot)["bluesky"] == "scheduled"

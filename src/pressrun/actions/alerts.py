@@ -129,7 +129,8 @@ def add(caller: Caller, body: DestinationIn) -> NewDestination:
         id = change.connection.execute(
             insert(destinations).values(**row, trusted=caller.owner).returning(destinations.c.id)
         ).scalar_one()
-        change.journal.edited(caller.workspace_id, None, f"Added alert destination {id}")
+        # Every member reads the log, and only admins may see where alerts go.
+        change.journal.edited(caller.workspace_id, None, "Added an alert destination")
         return {**_view(_find(caller, change.connection, id)), "secret": secret}
 
 
@@ -138,7 +139,7 @@ def remove(caller: Caller, id: int) -> None:
         if _find(caller, change.connection, id).kind == "apprise":
             caller.require_owner()
         change.connection.execute(delete(destinations).where(destinations.c.id == id))
-        change.journal.edited(caller.workspace_id, None, f"Removed alert destination {id}")
+        change.journal.edited(caller.workspace_id, None, "Removed an alert destination")
 
 
 def test(caller: Caller, id: int) -> DestinationView:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Select, exists, select
 
 from pressrun.actions import activity as log
 from pressrun.actions import paging
@@ -54,9 +54,7 @@ def slots(caller: Caller, *, status: Status | None = None) -> Iterator[bytes]:
     """Oldest first. No transaction stays open between two pieces."""
     if status is not None and status not in SLOT.moves:
         raise BadInput(f"There is no status {status!r}. Choose from: {', '.join(SLOT.moves)}.")
-    table = publishing.slots
-    query = select(table.c.id).where(table.c.workspace_id == caller.workspace_id, ~table.c.deleted)
-    queries = [query.where(table.c.status == each) for each in ([status] if status else SLOT.moves)]
+    table, queries = publishing.slots, _exported_as(caller.workspace_id, status)
 
     def pieces() -> Iterator[bytes]:
         cursor: str | None = ""
@@ -73,6 +71,25 @@ def slots(caller: Caller, *, status: Status | None = None) -> Iterator[bytes]:
             yield _csv([row.get(field) for field in EXPORTED] for row in rows)
 
     return chain([_heading(NAMES[field] for field in EXPORTED)], pieces())
+
+
+def _exported_as(workspace_id: int, status: Status | None) -> list[Select[int]]:
+    """Queries for the slots to which `_status` gives this status, or for all. An index serves each."""
+    table, posts = publishing.slots.c, publishing.targets.c
+    query = select(table.id).where(table.workspace_id == workspace_id, ~table.deleted)
+    stored = {each: query.where(table.status == each) for each in SLOT.moves}
+    left_to_post = exists().where(posts.slot_id == table.id, posts.state == "manual_action_required")
+    if status == "published":
+        return [stored["published"].where(~left_to_post)]
+    if status == "publishing":
+        return [stored["publishing"], stored["published"].where(left_to_post)]
+    return [stored[status]] if status else list(stored.values())
+
+
+def _status(slot: Slot, family: Sequence[Target]) -> Status:
+    """A slot counts as published once its manual posts are handed over. A reader would think them live."""
+    left_to_post = any(target.state == "manual_action_required" for target in family)
+    return "publishing" if slot.status == "published" and left_to_post else slot.status
 
 
 def activity(
@@ -142,7 +159,7 @@ def _row(change: Change, slot: Slot) -> dict[str, Any]:
     }
     return {
         "id": copied or slot_id(slot.id, slot.created_at),
-        "status": slot.status,
+        "status": _status(slot, family),
         "time": slot.scheduled_at and to_iso(slot.scheduled_at),
         "expires": slot.expires_at and to_iso(slot.expires_at),
         "text": slot.text,

@@ -173,6 +173,8 @@ def edit(caller: Caller, id: int, body: SlotIn) -> SlotView:
 def submit(caller: Caller, id: int) -> SlotView:
     def act(composer: Composer, slot: Slot) -> None:
         _expect(slot, "draft", "submitted")
+        if all(target.state == "cancelled" for target in composer.life.change.family(id)):
+            raise BadInput("Each of this slot's channels was removed or skipped. Edit it to choose one.")
         composer.submit(slot)
 
     render_ahead([_stored_body(caller, id)])

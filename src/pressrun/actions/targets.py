@@ -27,6 +27,15 @@ from pressrun.store.schema.publishing import AT_REST, channels, slots, targets
 MAX_REPLAY = 10_000
 SHOWN = 100
 
+# What a person risks with a replay that names one of the codes which are otherwise left out.
+_RISKS: dict[Code | None, str] = {
+    Code.PUBLISH_INTERRUPTED: "Any of these that is live already will be posted a second time.",
+    Code.REMOTE_CHANGED: "Someone changed these on the blog. Replaying publishes Pressrun's version.",
+}
+_DISCONNECTED = (
+    select(channels.c.flagged).where(channels.c.id == targets.c.channel_id).scalar_subquery().is_not(None)
+)
+
 
 class Outgoing(TypedDict):
     """What an action sends, or would: how many, and the first hundred."""
@@ -37,6 +46,7 @@ class Outgoing(TypedDict):
 
 class Replay(Outgoing):
     undecided: int  # how many more match, but are left out because they may be live
+    warnings: list[str]  # what to know before confirming
 
 
 def matching(
@@ -201,12 +211,21 @@ def replay(
         found = change.connection.scalars(
             query.order_by(targets.c.post_at, targets.c.id).limit(MAX_REPLAY)
         ).all()
+        warnings = _warnings(change, query, code) if found else []
         if confirm:
             failed = change.load(Target, found).values()
             _raise_versions(change, failed)
             Lifecycle(change).retry(failed, "a person replayed it", waive=True)
         items = target_views(caller, change, found[:SHOWN])
-        return {"count": len(found), "items": items, "undecided": undecided}
+        return {"count": len(found), "items": items, "undecided": undecided, "warnings": warnings}
+
+
+def _warnings(change: Change, replayed: Select[int, Any], code: Code | None) -> list[str]:
+    warnings = [_RISKS[code]] if code in _RISKS else []
+    if held := _count(change, replayed.where(_DISCONNECTED)):
+        posts, their = ("1 post", "its") if held == 1 else (f"{held:,} posts", "their")
+        warnings.append(f"{posts} cannot go out until {their} channel is reconnected.")
+    return warnings
 
 
 def _count(change: Change, query: Select[int, Any]) -> int:
@@ -217,7 +236,6 @@ def backlog(caller: Caller) -> Outgoing:
     """What would go out at once if the workspace were resumed now."""
     with caller.app.look() as change:
         query = matching(caller, change, state="scheduled", until=change.now + 1)
-        flag = select(channels.c.flagged).where(channels.c.id == targets.c.channel_id).scalar_subquery()
-        query = query.where(targets.c.deadline >= change.now, flag.is_(None))
+        query = query.where(targets.c.deadline >= change.now, ~_DISCONNECTED)
         first = change.connection.scalars(query.order_by(targets.c.post_at, targets.c.id).limit(SHOWN)).all()
         return {"count": _count(change, query), "items": target_views(caller, change, first)}

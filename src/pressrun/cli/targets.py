@@ -114,8 +114,8 @@ def replay(caller: Caller, dry_run: bool, yes: bool, **filters: Any) -> None:
         output.done(going, "Nothing to replay: no failed post matches, or each has expired or may be live.")
         return
     showing.outgoing(caller, going)
-    if filters["code"] == Code.PUBLISH_INTERRUPTED:
-        output.warn("Any of these that is live will be posted a second time.")
+    for warning in going["warnings"]:
+        output.warn(warning)
     if dry_run:
         output.done(going, f"Dry run: {output.counted(count, 'post')} would be sent again.")
         return

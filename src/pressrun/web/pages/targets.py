@@ -74,7 +74,9 @@ def replay(visit: Visit) -> Response:
 
 @routes.form(f"{TARGET}/retry", "manage posts")
 def retry(visit: Visit, id: int) -> Response:
-    return visit.back(f"The post on {targets.retry(visit.caller, id)['channel']} will be tried again.")
+    target = targets.retry(visit.caller, id)
+    said = f"The post on {target['channel']} will be tried again."
+    return visit.back(f"{said} {target['held_up']}" if target["held_up"] else said)
 
 
 @routes.form(f"{TARGET}/confirm")
