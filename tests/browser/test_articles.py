@@ -5,6 +5,7 @@ import secrets
 from pathlib import Path
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from pressrun.actions import articles, channels, slots
@@ -94,6 +95,15 @@ class TestOnARealBlog:
             "href", re.compile("^https://blog.example/guide")
         )
         expect(article.locator("p > strong").last).to_have_text("注意：")
+
+    def test_a_large_image_fits_the_column_and_keeps_its_shape(self, read, tmp_path):
+        Image.new("RGB", (3000, 1000)).save(tmp_path / "wide.png")
+        (tmp_path / "post.md").write_text("# Wide\n\n![A chart](wide.png)")
+        article = read(tmp_path / "post.md")
+        expect(article.locator("img")).not_to_have_js_property("naturalWidth", 0)
+        box = article.locator("img").bounding_box()
+        assert box["x"] + box["width"] <= 900
+        assert box["width"] == pytest.approx(3 * box["height"], abs=3)
 
     def test_images_are_shown_and_a_private_comment_is_not(self, read):
         for path in ("adapted/svg.md", "astro/src/content/blog/post.md", "obsidian/post.md"):

@@ -205,6 +205,8 @@ def _text(plain: str) -> str:
 def _content(html: str) -> str:
     """WordPress would run `[gallery]` as a shortcode, and break a line wherever the source does."""
     html = html.replace(_ALERT, f'{_ALERT} style="border-left: 4px solid; padding-left: 1em"')
+    # Block themes fit only the editor's own images to the column.
+    html = html.replace("<img ", '<img style="max-width: 100%; height: auto" ')
     html = _MATHS.sub(lambda maths: _PRETTIFIED.sub(lambda found: f"&#{ord(found[0])};", maths[0]), html)
     parts = re.split(r"(<pre\b|</pre>)", html.strip().replace("[", "&#91;"))
     depth = 0
