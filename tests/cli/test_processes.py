@@ -99,9 +99,11 @@ def test_the_demos_link_signs_in_to_a_week_of_content(environment, tmp_path):
         httpx.Client(follow_redirects=True, trust_env=False) as browser,
     ):
         assert "Decaf" not in browser.get(link + "x").text
-        home = browser.get(link).text
+        reply = browser.get(link)
+        home, failed = reply.text, browser.get(f"{reply.url}/failed?channel=linkedin").text
     assert "Decaf worth staying up for" in home
     assert "Your coffee is mostly water" in home
+    assert "Replay 1 post" in failed  # the demo invites a person to retry it
     assert list((tmp_path / "tmp").iterdir()) == []
 
 

@@ -34,9 +34,15 @@ class Clock:
     """The machine's time plus an offset, by which a cluster follows its database's clock."""
 
     offset: Duration = 0
+    _passed: Duration = 0  # by `advance`
 
     def now(self) -> Instant:
         return time.time_ns() // 1_000_000 + self.offset
+
+    def advance(self, duration: Duration) -> None:
+        """Let time pass without waiting for it. Unlike a step of the clock, this counts for `since`."""
+        self.offset += duration
+        self._passed += max(duration, 0)
 
     def mark(self) -> Mark:
         return self._name, self._steady()
@@ -50,7 +56,7 @@ class Clock:
         return os.urandom(8).hex()
 
     def _steady(self) -> Duration:
-        return time.monotonic_ns() // 1_000_000
+        return time.monotonic_ns() // 1_000_000 + self._passed
 
     def follow(self, read: Callable[[], Instant]) -> None:
         """Keep another clock's time. A slow reading is old, so only one outside its own span moves ours."""
@@ -63,7 +69,6 @@ class ManualClock(Clock):
 
     def __init__(self, start: str = "2027-03-01T09:00:00Z") -> None:
         self.time = from_iso(start)
-        self._passed = 0
 
     def now(self) -> Instant:
         return self.time

@@ -10,7 +10,7 @@ from pressrun.actions.views import SlotView, TargetView
 from pressrun.app import App
 from pressrun.core.inputs import ChannelIn, parse
 from pressrun.core.machines import State
-from pressrun.core.time import Duration, Instant, ManualClock, from_iso, to_datetime
+from pressrun.core.time import Duration, Instant, from_iso, to_datetime
 from pressrun.core.wallclock import on
 from pressrun.engine.worker import Worker
 from pressrun.sandbox import Sandbox
@@ -44,10 +44,7 @@ class Stage:
         clock = self.app.clock
         skip = instant - clock.now()
         self._skipped += skip
-        if isinstance(clock, ManualClock):
-            clock.advance(skip)
-        else:
-            clock.offset += skip
+        clock.advance(skip)
 
     def run_until(self, instant: Instant) -> None:
         """Let the worker act at each moment when something is due."""
