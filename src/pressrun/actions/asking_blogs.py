@@ -1,8 +1,10 @@
 """What only a blog can say of an article, asked when it is scheduled and not only when it is due."""
 
+from __future__ import annotations
+
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from pressrun.app import App
 from pressrun.core.jsontypes import Json
@@ -10,10 +12,12 @@ from pressrun.engine import tokens
 from pressrun.engine.redact import redact
 from pressrun.platforms.blog import Blog, Need
 from pressrun.platforms.connection import Connection
-from pressrun.platforms.http import Http
 from pressrun.platforms.post import Article
 from pressrun.platforms.verdicts import Rejected, Setback
 from pressrun.store.records import Channel
+
+if TYPE_CHECKING:
+    from pressrun.platforms.http import Http
 
 _T = TypeVar("_T")
 
