@@ -6,14 +6,14 @@ from html import unescape
 import pytest
 
 from pressrun.actions import autopilot, slots
-from pressrun.core.time import MINUTE, from_iso, to_datetime
+from pressrun.core.time import MINUTE, Clock, from_iso, to_datetime
 from tests.autopilot import exports
-from tests.real.test_story import Server, Skipping, get
+from tests.real.test_story import Server, get
 
 
 @pytest.fixture
 def clock():
-    return Skipping()
+    return Clock()
 
 
 def test_a_search_becomes_a_reviewed_article_and_its_posts(world, real, sandbox, clock):

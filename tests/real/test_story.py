@@ -28,21 +28,10 @@ PUBLISHING = {
 DRAFTING = {"ghost": ("POST", "/posts/", '"draft"'), "wordpress": ("POST", "posts", '"draft"')}
 
 
-class Skipping(Clock):
-    """The real time, which servers check, and which a test can skip ahead of by a little."""
-
-    skipped = 0
-
-    def now(self):
-        return super().now() + self.skipped
-
-    def advance(self, duration):
-        self.skipped += duration
-
-
 @pytest.fixture
 def clock():
-    return Skipping()
+    """The real time, which servers check, and which a test can skip ahead of by a little."""
+    return Clock()
 
 
 def get(url, **options):
