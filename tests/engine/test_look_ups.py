@@ -190,14 +190,33 @@ def restart(world):
 
 
 @pytest.mark.parametrize("platform", ["x", "linkedin", "facebook", "mastodon"])
-@pytest.mark.parametrize("step", [-5 * SECOND, -3 * HOUR])
-def test_a_clock_that_stepped_back_across_a_restart_causes_no_resend(world, restart, platform, step):
+@pytest.mark.parametrize(("step", "error"), [(-5 * SECOND, None), (-3 * HOUR, "PUBLISH_INTERRUPTED")])
+def test_a_clock_that_stepped_back_across_a_restart_causes_no_resend(world, restart, platform, step, error):
     network = connect(world, platform)
     network.clock = copy(world.clock)
     network.fail("publish", Fault.DROP_REPLY)
     network.fail("look_up", Fault.ERROR)
     slot = post(world, platform)
     world.work()
+
+    network.clock.advance(4 * HOUR)
+    after = restart(4 * HOUR + step)
+    work_a_while(after, network)
+
+    assert (code(after, slot), len(network.posts)) == (error, 1)
+    assert after.target(slot)["state"] == ("failed" if error else "published")
+
+
+@pytest.mark.parametrize("platform", ["x", "linkedin", "facebook", "mastodon"])
+@pytest.mark.parametrize("step", [-12 * SECOND, -3 * HOUR])
+def test_nor_is_a_post_resent_that_the_network_also_reworded(world, restart, somebody, platform, step):
+    network = connect(world, platform)
+    network.clock = copy(world.clock)
+    network.fail("publish", Fault.ERROR)
+    network.fail("look_up", Fault.ERROR)
+    slot = post(world, platform)
+    world.work()
+    somebody(platform, "Hullo")
 
     network.clock.advance(4 * HOUR)
     after = restart(4 * HOUR + step)
@@ -265,7 +284,10 @@ def test_a_post_cancelled_in_doubt_and_then_redrafted_is_looked_up_before_it_is_
     assert (world.target(slot)["state"], len(network.posts)) == ("published", 1)
 
 
-def test_two_equal_posts_do_not_each_leave_the_one_live_post_to_the_other(world, restart):
+@pytest.mark.parametrize(
+    ("step", "error", "live"), [(-5 * SECOND, None, 2), (-HOUR, "PUBLISH_INTERRUPTED", 1)]
+)
+def test_two_equal_posts_do_not_each_leave_the_one_live_post_to_the_other(world, restart, step, error, live):
     network = connect(world, "facebook")
     network.clock = copy(world.clock)
     network.fail("publish", Fault.ERROR, Fault.DROP_REPLY)
@@ -274,11 +296,12 @@ def test_two_equal_posts_do_not_each_leave_the_one_live_post_to_the_other(world,
     world.work()
     network.chaos = {}.get
 
-    after = restart(-5 * SECOND)
+    network.clock.advance(2 * HOUR)
+    after = restart(2 * HOUR + step)
     work_a_while(after, network)
 
-    assert [code(after, slot) for slot in made] == ["PUBLISH_INTERRUPTED"] * 2
-    assert len(network.posts) == 1
+    assert [code(after, slot) for slot in made] == [error] * 2
+    assert len({after.target(slot)["url"] for slot in made}) == len(network.posts) == live
 
 
 def test_a_list_that_is_not_newest_first_is_read_to_its_end(world):
@@ -374,3 +397,18 @@ def test_a_thread_goes_on_under_the_reworded_post_that_a_person_confirms(world, 
     world.work()
 
     assert [(post.text, post.reply_to) for post in network.posts[1:]] == [("And more", reworded.id)]
+
+
+def test_a_threads_address_is_never_that_of_a_later_part(world):
+    network = connect(world, "mastodon")
+    network.fail("publish", None, Fault.ERROR)
+    network.chaos = {"look_up": Fault.ERROR}.get
+    slot = world.post("us", replies=["And more"])
+    world.work()
+    world.work("2d")
+    with world.app.database.write() as connection:  # as when a network did not tell the first part's address
+        connection.execute(update(publishing.targets).values(url=None))
+
+    confirmed = targets.confirm(world.owner, world.target(slot)["id"], f"{network.url}/@us/2")
+
+    assert (confirmed["state"], confirmed["url"]) == ("published", None)

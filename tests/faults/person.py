@@ -60,7 +60,9 @@ class Person:
         settled = settled and not self._weather.is_serving(asked_at)
         content = order.contents()[len(target.parts or ())]
         # Posts with the same content can be told apart only by their addresses, while none of them is moving.
-        alike = select(_TARGET.id, _TARGET.state, _TARGET.attempts, _TARGET.url).order_by(_TARGET.id)
+        alike = select(_TARGET.id, _TARGET.state, _TARGET.attempts, _TARGET.url, _TARGET.parts).order_by(
+            _TARGET.id
+        )
         alike = alike.where(_TARGET.channel_id == target.channel_id, _TARGET.text == target.text)
         before = self._read(alike)
         seen = [post for post in order.account.posts() if content_of(post) == content]
@@ -74,8 +76,8 @@ class Person:
         if states.count("failed") > 1 and not self._weather.calm:
             return
         if len(seen) > states.count("published"):
-            taken = {twin.url for twin in twins}
-            free = [post.url for post in seen if post.url and post.url not in taken]
+            taken = {twin.url for twin in twins} | {part["id"] for twin in twins for part in twin.parts or ()}
+            free = [post.url for post in seen if post.url and not {post.url, post.id} & taken]
             self._agency.confirmed.add(target.id)
             targets.confirm(order.account.caller, target.id, free[-1] if free else None)
             self.done['answered "it is live"'] += 1

@@ -177,8 +177,9 @@ def test_old_replies_keys_and_notices_go_and_the_log_stays(world, monkeypatch):
     old = busy_day("old")
     world.clock.advance(30 * DAY)
     new = busy_day("new")
-    assert prune() == ([6, 6], [True, True])
+    # Three of the keys are those by which a repeated slot is noticed.
+    assert prune() == ([9, 6], [True, True])
     world.clock.advance(2 * DAY)
-    assert prune() == ([3, 3], [False, True])
+    assert prune() == ([5, 3], [False, True])
     world.app.settings = replace(world.app.settings, retention_days=1)
     assert prune() == ([0, 0], [False, False])

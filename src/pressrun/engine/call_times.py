@@ -74,7 +74,15 @@ class CallTimes:
 
     def is_during_the_call(self, made_at: Instant) -> bool:
         """Whether a post was made between the latest call and the end of its time to appear."""
-        return self._window is not None and self._window[0] <= made_at <= self._window[1]
+        if self._window is None:
+            return False
+        start, end = self._window
+        # The start rests on our clock, so an unseen step back puts it too late. The end is the network's.
+        return start - (ROUGH_SLACK if self._rough else 0) <= made_at <= end
+
+    def is_in_time(self, made_at: Instant, reply: Reply) -> bool:
+        """Whether a post that agrees in all else is taken for the call's, allowing for a small step."""
+        return self.is_possible(made_at, reply, SLACK if self._rough else 0)
 
     def is_possible(self, made_at: Instant, reply: Reply, slack: Duration = 0) -> bool:
         """Whether a post was made since the first attempt, and while whoever may have sent it was running."""

@@ -126,7 +126,7 @@ class Lifecycle:
             change.journal.log("verify", target, message)
             change.journal.notify(target.workspace_id, "warning", message, target.slot_id)
         at = min(target.post_at or change.now, change.now) if target.out else change.now
-        self.published(target, (target.url or url) if parts else url, "a person confirmed it", post_at=at)
+        self.published(target, target.url if parts else url, "a person confirmed it", post_at=at)
         planner.target_changed(change, target)
 
     def _part_at(self, target: Target, url: str) -> Json | None:

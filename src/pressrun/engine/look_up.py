@@ -126,7 +126,7 @@ class LookUp:
             return Whose.A_RIVALS
         if not all(rival.can_swap for rival in fitting):
             return Whose.CONTESTED
-        in_time = self.times.is_possible(listed.at, listing.reply)  # without the slack, this time
+        in_time = self.times.is_in_time(listed.at, listing.reply)
         return Whose.OURS if in_time and self._is_recognisable() else Whose.UNEXPLAINED
 
     def _is_recognisable(self) -> bool:
