@@ -115,7 +115,8 @@ def test_a_new_password_signs_the_other_devices_out(owner, people):
     other = people.visitor()
     sign_in(other)
     path, new = "/w/1/settings/account", "another long password"
-    assert "is wrong" in owner.press(path, "Change password", current="guess", password=new)
+    refused = owner.press(path, "Change password", current="guess", password=new)
+    assert "The current password is wrong." in refused and "email address" not in refused
     assert "is changed" in owner.press(path, "Change password", current=PASSWORD, password=new)
     assert other.open("/").path == "/signin"
     assert sign_in(other, password=new).path == "/w/1"

@@ -82,7 +82,8 @@ def start_session(app: App, connection: Connection, user_id: int) -> str:
 
 def sign_in(app: App, email: str, password: str, client: str = "") -> str:
     """A session's token. `client` is the visitor's network address, by which guesses are throttled."""
-    user = passwords.check(app, parse_email(email), password, client)
+    refusal = "The email address or the password is wrong."
+    user = passwords.check(app, parse_email(email), password, client, refusal=refusal)
     with app.database.write() as connection:
         # A reset that came during the check must not leave a session behind.
         stored = select(users.c.password).where(users.c.id == user.id).with_for_update()
@@ -106,7 +107,7 @@ def sign_out(app: App, token: str) -> None:
 
 def change_password(app: App, user: User, current: str, new: str, client: str = "") -> str:
     """Ends every session of the user, and returns the token of a new one."""
-    passwords.check(app, user.email, current, client)
+    passwords.check(app, user.email, current, client, refusal="The current password is wrong.")
     hashed = passwords.hashed(new)
     with app.database.write() as connection:
         return start_session(app, connection, _set_password(connection, user.email, hashed))

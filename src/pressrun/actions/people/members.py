@@ -178,7 +178,8 @@ def accept(app: App, token: str, password: str, client: str = "") -> str:
     """Join, and return a session's token. The link never opens an existing account: its password does."""
     offer = invitation(app, token)
     email = offer["email"]
-    user = passwords.check(app, email, password, client) if offer["has_account"] else None
+    refusal = "The password is wrong."
+    user = passwords.check(app, email, password, client, refusal=refusal) if offer["has_account"] else None
     hashed = "" if user else passwords.hashed(password)
     with app.change(email, offer["workspace_id"]) as change:
         role = _invitation(app, change.connection, token)["role"]

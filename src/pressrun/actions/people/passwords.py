@@ -52,8 +52,11 @@ def hashed(password: str) -> str:
     return _hash(password)
 
 
-def check(app: App, email: str, password: str, client: str) -> Row[Any]:
-    """The user with this password. `client` is the network address that the guess came from."""
+def check(app: App, email: str, password: str, client: str, *, refusal: str) -> Row[Any]:
+    """The user with this password. `client` is the network address that the guess came from.
+
+    `refusal` is the message for a wrong password and for an unknown address alike.
+    """
     now = app.clock.now()
     with app.database.read() as connection:
         _throttle(connection, email, client, now, counted=0)
@@ -67,7 +70,7 @@ def check(app: App, email: str, password: str, client: str) -> Row[Any]:
     if user is None:
         _hash(password)  # takes as long as a real check, so the time tells nothing
     if user is None or not _matches(user.password, password):
-        raise Unauthenticated("The email address or the password is wrong.")
+        raise Unauthenticated(refusal)
     with app.database.write() as connection:
         connection.execute(delete(guesses).where(guesses.c.email == email, guesses.c.client == client))
     return user
