@@ -5,7 +5,7 @@ from sqlalchemy import update
 
 from pressrun.actions import channels, slots, targets
 from pressrun.core.errors import BadInput
-from pressrun.core.time import DAY
+from pressrun.core.time import DAY, HOUR
 from pressrun.sandbox import Fault
 from pressrun.store.schema import publishing
 from tests.actions.test_deciding import one_of_each
@@ -100,6 +100,22 @@ def test_a_writer_is_not_asked_to_decide(world, people):
     one_of_each(world)
     home = people.member("writer").open("/w/1")
     assert "May be live" in home and "Decide" not in home
+
+
+def test_an_article_that_was_changed_on_the_blog_is_listed_as_may_be_live(world, owner):
+    blog = world.connect("ghost", "blog")
+    blog.fail("publish", Fault.THROTTLE)
+    slot = world.article("blog")
+    world.work(), world.clock.advance(HOUR)
+    [draft] = blog.entries.values()
+    blog.edit(draft["id"], title="The editor's title")
+    world.work(), world.work("1h")
+    assert world.slot(slot)["summary"] == "The article may be live"
+    one_of_each(world)
+    tab = owner.open("/w/1/failed?code=PUBLISH_INTERRUPTED")
+    assert slot["title"] in tab and "telegram" in tab and "mastodon" not in tab
+    assert "Send 1 post again" in tab  # overwriting the editor's change takes an answer of its own
+    assert "May be live 2" in owner.open("/w/1")
 
 
 def test_the_log_does_not_call_a_post_that_may_be_live_failed(world, owner):

@@ -12,7 +12,7 @@ from pressrun.actions.finding import COUNTED
 from pressrun.actions.polling import FAILURES_BEFORE_NOTICE
 from pressrun.actions.views import TargetView, iso, target_views
 from pressrun.app import App
-from pressrun.core.errors import Code
+from pressrun.core.errors import UNDECIDED
 from pressrun.core.machines import State
 from pressrun.core.time import Instant
 from pressrun.engine import health
@@ -169,7 +169,7 @@ def needs(app: App, callers: Collection[Caller]) -> Needs:
         overdue = _first(change, _in_review(approving).where(slots.c.scheduled_at < change.now))
         review = list(dict.fromkeys([*overdue, *_first(change, _in_review(approving))]))
         blocked = _first(change, _blocked(acting))
-        interrupted = targets.c.error_code == Code.PUBLISH_INTERRUPTED
+        undecided = targets.c.error_code.in_(sorted(UNDECIDED))
         rejected = _first(change, _rejected(acting, {caller.name for caller in callers}))
         flagged = _first(change, _flagged(acting))
         low = [row for row in spaces if row.metered and row.balance - row.held <= LOW]
@@ -182,8 +182,8 @@ def needs(app: App, callers: Collection[Caller]) -> Needs:
                 [{**_waiting(change, row.id), "note": row.note} for row in rejected[:SHOWN]],
             ),
             "manual": of_targets(_to_post(acting, change.now)),
-            "uncertain": of_targets(_in_state(acting, "failed", interrupted)),
-            "failed": of_targets(_in_state(acting, "failed", ~interrupted)),
+            "uncertain": of_targets(_in_state(acting, "failed", undecided)),
+            "failed": of_targets(_in_state(acting, "failed", ~undecided)),
             "blocked": some(
                 [row.workspace_id for row in blocked],
                 [

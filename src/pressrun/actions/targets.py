@@ -56,13 +56,17 @@ def matching(
     state: State | None = None,
     channel: str | Channel | None = None,
     code: Code | None = None,
+    undecided: bool = False,
     since: Instant | None = None,
     until: Instant | None = None,
 ) -> Select[int, Any]:
-    """A query for (id, post_at), written so that an index serves it. A draft with no time is left out."""
+    """A query for (id, post_at), written so that an index serves it. A draft with no time is left out.
+
+    `undecided` keeps only the failed targets that may be live.
+    """
     if state is not None and state not in TARGET.moves:
         raise BadInput(f"There is no state {state!r}. Choose from: {', '.join(TARGET.moves)}.")
-    state = state or ("failed" if code else None)
+    state = state or ("failed" if code or undecided else None)
     deleted = select(slots.c.deleted).where(slots.c.id == targets.c.slot_id).scalar_subquery()
     query = select(targets.c.id, targets.c.post_at).where(targets.c.post_at >= (since or 0), ~deleted)
     if channel:
@@ -83,6 +87,8 @@ def matching(
         query = query.where(targets.c.state == state)
     if code:
         query = query.where(targets.c.error_code == code)
+    if undecided:
+        query = query.where(targets.c.error_code.in_(sorted(UNDECIDED)))
     return query if until is None else query.where(targets.c.post_at < until)
 
 

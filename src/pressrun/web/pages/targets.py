@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from pressrun.actions import targets
 from pressrun.core import reasons
-from pressrun.core.errors import BadInput
+from pressrun.core.errors import BadInput, Code
 from pressrun.core.inputs import Address, Id, Input, parse
 from pressrun.web import words
 from pressrun.web.routes import TARGET, WORKSPACE, Routes
@@ -40,13 +40,17 @@ def _filters(visit: Visit) -> dict[str, Any]:
 
 @routes.page(f"{WORKSPACE}/failed")
 def failed(visit: Visit) -> Response:
+    listed = _filters(visit)
+    if listed["code"] == Code.PUBLISH_INTERRUPTED:
+        # Pages call this code "May be live", so its list has all that may be. A replay keeps to the one code.
+        listed |= {"code": None, "undecided": True}
     page = targets.search(
         visit.caller,
         state="failed",
         cursor=visit.query("cursor"),
         limit=LISTED,
         newest_first=True,
-        **_filters(visit),
+        **listed,
     )
     replayable = (
         targets.replay(visit.caller, **_filters(visit))["count"] if visit.caller.may("manage posts") else 0
