@@ -9,19 +9,16 @@ from pressrun import platforms
 
 X = platforms.get("x")
 # conformance/validate.yml of github.com/twitter/twitter-text (Apache-2.0), which is not shipped here.
-CONFORMANCE = Path(
-    os.environ.get("TWITTER_TEXT_CASES")
-    or Path(__file__).parents[3] / "shared/data/twitter-text/validate.yml"
-)
+CONFORMANCE = os.environ.get("TWITTER_TEXT_CASES", "")
 
 
 def composer(text, url):
     return X.composer_url(text, url=url, title="", server="", options={})
 
 
-@pytest.mark.skipif(not CONFORMANCE.exists(), reason="set TWITTER_TEXT_CASES to twitter-text's validate.yml")
+@pytest.mark.skipif(not CONFORMANCE, reason="set TWITTER_TEXT_CASES to twitter-text's validate.yml")
 def test_length_and_validity_agree_with_twitter_texts_conformance_cases():
-    groups = yaml.safe_load(CONFORMANCE.read_text(encoding="utf-8"))["tests"]
+    groups = yaml.safe_load(Path(CONFORMANCE).read_text(encoding="utf-8"))["tests"]
     cases = groups["WeightedTweetsWithDiscountedEmojiCounterTest"]
     cases += groups["UnicodeDirectionalMarkerCounterTest"]
     assert len(cases) == 24
