@@ -18,6 +18,7 @@ _ACTIVE = re.compile(
 )
 _PUNCTUATION = re.compile(r"[\\`*_\[\]<>&!#|~$={%]|:(?!\s|$)")
 _CODE_SPAN = re.compile(r"(`[^`]+`)")
+_IMAGE_BY_REFERENCE = re.compile(r"!\[[^\[\]]{0,500}\]\[[^\[\]]{0,500}\]")
 _LINK = re.compile(r"(!?)\[([^\[\]]{0,500})\]\((?:[^()]|\([^()]{0,200}\)){0,2000}\)")
 
 
@@ -59,7 +60,7 @@ def markdown(text: str) -> str:
 def _prose(text: str) -> str:
     pieces = _CODE_SPAN.split(text)
     for number in range(0, len(pieces), 2):
-        piece = pieces[number]
+        piece = _IMAGE_BY_REFERENCE.sub("", pieces[number])
         for _ in range(2):  # an image may stand inside a link
             piece = _LINK.sub(lambda link: "" if link[1] else link[2], piece)
         piece = re.sub(r"\](?=[(:])", r"]\\", piece).replace("://", ":&#47;/")  # a bare address is a link too
