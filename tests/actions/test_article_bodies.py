@@ -44,8 +44,8 @@ def test_a_body_that_cannot_be_shown_may_be_a_draft_but_is_not_scheduled(world, 
 
 
 def test_the_preview_says_what_will_look_different(world):
-    seen = previews.slot(world.owner, slot_in("Text.\n\n<script>a()</script>"))
-    assert "Line 3: the <script> is left out." in seen["notes"]
+    seen = previews.slot(world.owner, slot_in('Text.\n\n<iframe src="https://video.example/1"></iframe>'))
+    assert "Line 3: the <iframe> goes out as a link to what it shows." in seen["notes"]
 
 
 def test_what_an_earlier_release_scheduled_still_goes_out(world, blog):
