@@ -89,3 +89,24 @@ def test_a_post_that_keeps_killing_its_worker_fails_and_its_neighbours_go_out(wo
     targets.retry(world.owner, killer["id"])
     world.work()
     assert world.target(slots["killer"])["state"] == "published"
+
+
+def test_two_deaths_during_a_burst_do_not_put_its_posts_in_single_file(world, monkeypatch):
+    names = [f"shop-{number}" for number in range(12)]
+    for name in names:
+        network = world.connect("mastodon", name)
+    world.post(*names, media=[upload(world)])
+
+    async def die(*_):
+        for task in asyncio.all_tasks():
+            task.cancel()
+        await asyncio.sleep(0)
+
+    monkeypatch.setattr(posts, "whole", die)
+    for _ in range(3):
+        with suppress(asyncio.CancelledError):
+            world.work()
+    monkeypatch.undo()
+    world.work("1m")
+
+    assert sorted(post.account for post in network.posts) == sorted(names)

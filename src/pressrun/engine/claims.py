@@ -25,6 +25,7 @@ from pressrun.store.schema.publishing import AWAITING_WORKER, channels, targets,
 LEASE = 30 * SECOND  # a claim lasts this long unless its worker renews it
 AHEAD = 15 * SECOND  # longer than a worker ever rests
 SUSPECT_AFTER = 2  # workers that died with a post in hand
+_SUSPECTS_AT_ONCE = {2: 64, 3: 8}  # by that number; after more deaths, one
 BATCH = 350  # claims per transaction, so that the first are on their way while the next are made
 
 
@@ -61,7 +62,7 @@ _HEADS = Packed(
     .where(among(channels.c.id), _IDLE)
 )
 _SOON = Packed(select(channels.c.id, channels.c.version).where(channels.c.wake_at == bindparam("at")))
-_SUSPECT_IN_HAND = select(func.count()).where(
+_SUSPECTS_IN_HAND = select(func.count()).where(
     targets.c.claim.is_not(None), targets.c.crashes >= SUSPECT_AFTER
 )
 _NEXT_WAKE = select(func.min(channels.c.wake_at)).where(channels.c.wake_at > bindparam("now"))
@@ -167,12 +168,16 @@ def _miss_all(life: Lifecycle, channel: Channel) -> None:
         miss(life, target)
 
 
-def _one_suspect_at_most(change: Change, due: list[Target]) -> list[Target]:
-    """Posts that workers have died over go one at a time, so that the next death shows which is the cause."""
-    suspects = [target for target in due if target.crashes >= SUSPECT_AFTER]
-    if not suspects:
+def _few_suspects(change: Change, due: list[Target]) -> list[Target]:
+    """Posts that workers have died over go in ever smaller groups, until a death shows which is the cause."""
+    waiting = [target for target in due if target.crashes >= SUSPECT_AFTER]
+    if not waiting:
         return due
-    waiting = suspects if change.connection.scalar(_SUSPECT_IN_HAND) else suspects[1:]
+    waiting.sort(key=lambda target: (-target.crashes, target.due_at))
+    in_hand = change.connection.scalar(_SUSPECTS_IN_HAND) or 0
+    while waiting and in_hand < _SUSPECTS_AT_ONCE.get(waiting[0].crashes, 1):
+        del waiting[0]
+        in_hand += 1
     if later := [(target.channel_id, change.now + 2 * SECOND) for target in waiting]:
         bulk.update(change.connection, channels, ("id",), ("wake_at",), later)
     return [target for target in due if target not in waiting]
@@ -219,7 +224,7 @@ class Claimer:
             del heads[id]
 
         life, token = Lifecycle(change), secrets.randbits(52)
-        due_now = _one_suspect_at_most(change, list(change.load(Target, heads.values()).values()))
+        due_now = _few_suspects(change, list(change.load(Target, heads.values()).values()))
         slots = change.load(Slot, [target.slot_id for target in due_now])
         free_at = planner.at_send(change, {t: self._channels[t.channel_id][0] for t in due_now})
         claims, unchecked = [], list[Slot]()
