@@ -102,7 +102,7 @@ class Installation:
         self.names = []
 
     def connect(self, sink, count, prefix="channel", caller=None, **settings):
-        """One channel is connected in earnest, and the others are copies of its row."""
+        """One channel is connected in earnest. The others copy its row, with accounts of their own."""
         names = [f"{prefix}-{number}" for number in range(count)]
         body = ChannelIn(
             name=names[0],
@@ -117,7 +117,10 @@ class Installation:
             row = dict(connection.execute(select(table).where(table.c.id == id)).one()._mapping)
             del row["id"]
             if count > 1:
-                connection.execute(insert(table), [row | {"name": name} for name in names[1:]])
+                copies = [
+                    row | {"name": name, "account": row["account"] | {"id": name}} for name in names[1:]
+                ]
+                connection.execute(insert(table), copies)
         self.names = self.names or names
         return names
 
