@@ -9,6 +9,7 @@ import pytest
 
 from pressrun.actions import credits
 from pressrun.core.time import DAY, MINUTE, SECOND
+from tests.media.samples import upload
 from tests.processes.helpers import Gate, command, published, texts
 from tests.processes.launcher import until
 from tests.world import both_databases
@@ -62,8 +63,9 @@ def test_killed_before_or_after_the_request_leaves_the_post_goes_out_once(world,
 
 
 def test_a_post_over_which_every_process_is_killed_fails_with_a_notice(world, start):
-    world.connect("threads"), world.connect("slack")
-    killer = world.post("threads")
+    world.connect("mastodon"), world.connect("slack")
+    # With a picture, every attempt passes the preparation. A prepared post without one may skip it.
+    killer = world.post("mastodon", media=[upload(world)])
 
     def restart(number):
         worker = start(dies="after the preparation", lease=3 * SECOND, skew=number * MINUTE)
