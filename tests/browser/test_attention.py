@@ -115,7 +115,7 @@ def test_the_log_keeps_a_deleted_slots_title_without_a_dead_link(world, signed_i
     slot = world.post("mastodon", text="Second thoughts", at="2027-03-05T09:00:00Z")
     slots.delete(world.owner, slot["id"])
     signed_in.goto("/w/1/activity")
-    entry = signed_in.get_by_role("listitem").filter(has_text="its slot was deleted")
+    entry = signed_in.get_by_role("listitem").filter(has_text="the whole post was deleted")
     expect(entry).to_contain_text("Second thoughts")
     expect(entry).to_contain_text("mastodon")
     expect(entry.get_by_role("link")).to_have_count(0)

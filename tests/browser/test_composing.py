@@ -85,5 +85,5 @@ def test_a_drafts_post_is_not_offered_to_be_sent_now(world, signed_in):
     world.post("mastodon", at="2027-03-02 10:00", draft=True)
     signed_in.goto("/slots/1")
     press(signed_in, "Reschedule")
-    sees(signed_in, "goes out only once the slot is scheduled")
+    sees(signed_in, "goes out only once the whole post is scheduled")
     expect(signed_in.get_by_text("Send it now")).to_have_count(0)

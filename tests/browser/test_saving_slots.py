@@ -41,7 +41,7 @@ def test_a_post_sent_again_after_a_lost_reply_goes_out_once(world, signed_in, er
     write()
     press(page, "Publish now")
     expect(page.locator("[data-refusal]")).to_have_text(
-        "The same was saved in the last 10 minutes, as slot 1."
+        "The same was saved in the last 10 minutes, as post 1."
     )
     world.work()
     assert len(network.posts) == 1

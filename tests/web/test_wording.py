@@ -32,7 +32,7 @@ def test_the_log_does_not_call_a_slot_live_while_its_post_is_left_to_make_by_han
     [move] = [e["move"] for e in world.log(slot, "transition") if e["move"]["new"] == "published"]
     assert move["why"] == "manual_action_required"
     page = owner.open(f"/slots/{slot['id']}")
-    assert "The slot Scheduled → Left for you" in page and "→ Live" not in page and move["why"] not in page
+    assert "Whole post Scheduled → Left for you" in page and "→ Live" not in page and move["why"] not in page
 
 
 def test_approving_manual_posts_is_not_called_publishing(world, owner):

@@ -1,4 +1,4 @@
-"""Messages name a field as the API does. Pages show the label that it has on the screen instead."""
+"""Messages use the API's words. Pages say "post" for a slot or a target, and call a field by its label."""
 
 import re
 from collections.abc import Collection
@@ -70,12 +70,25 @@ _LABELS = {
 # Each of these stands for several of a form's fields, so it gets its label although no field has its name.
 _GROUPS = ("article", "targets", "channels", "replies", "media", "credentials", "options")
 
+# Where "post" alone would not do. A slot's post on one channel is also called a post.
+_PHRASES = {
+    "its slot": "the whole post",
+    "another target's": "another post's",
+    "a target": "a post",
+    "targets": "channels between them",
+}
+
+# "Slot" and "target" are replaced only in the phrases of messages, since a channel may have such a name.
 _NAMES = re.compile(
     r"""
       (?P<quoted> “[^”]{0,300}” | `[^`]{0,300}` | "[^"]{0,300}" | (?<!\w)'[^']{0,300}' )
     | (?: ^ | (?<=;[ ]) ) (?P<place> [a-z_]+ (?:\.\w+)* ) (?=:[ ])
     | (?<![^\s(]) (?P<name> [a-z]+ (?:_[a-z]+)+ ) (?=[.,;:)]?(?:\s|$))
-    | \b (?P<target> (?P<none>no[ ])? target[ ][0-9]+ | a[ ]target(?=[ ]that[ ]is) )
+    | \b (?P<numbered> no[ ](?:slot|target) | target ) [ ][0-9]+
+    | \b (?P<phrase> [Ss]lot(?=[ ](?:[0-9]|ID\b)) | its[ ]slot | another[ ]target's
+        | a[ ]target(?=[ ]that[ ]is) | targets(?=\.$)(?<=[0-9][ ]targets)
+        | (?i: a | the | this | that | these | their | its[ ]own | other | whole | new | or | one's | [0-9]+ )
+          [ ]slots? (?![\w-]) )
     | (?<=[ ]is[ ]) (?P<switch> True | False ) \b
     """,
     re.VERBOSE,
@@ -116,11 +129,13 @@ def labelled(message: str, fields: Collection[str] = ()) -> str:
         if place := found["place"]:
             name = _last_name(place)
             if name in fields or (name in labels and (name in _GROUPS or not place.isalpha())):
-                return labels.get(name) or name.capitalize()
+                return labels.get(name) or name.replace("_", " ").capitalize()
         elif found["name"] in labels:
             return f"“{labels[found['name']]}”"
-        elif found["target"]:
-            return "no such post" if found["none"] else "a post"
+        elif numbered := found["numbered"]:
+            return "a post" if numbered == "target" else "no such post"
+        elif phrase := found["phrase"]:
+            return _PHRASES.get(phrase) or phrase.replace("slot", "post").replace("Slot", "Post")
         elif found["switch"]:
             return "on" if found["switch"] == "True" else "off"
         return found[0]

@@ -79,7 +79,7 @@ def create(visit: Visit) -> Response:
     except Problem as problem:
         if problem.code == "IDEMPOTENCY_KEY_REUSED":
             raise Conflict(
-                "This was saved before your latest changes. Find it under Slots, and edit it."
+                "This was saved before your latest changes. Find it under Posts, and edit it."
             ) from None
         if problem.code == "DUPLICATE":  # Its first sentence names the slot. The rest is advice for programs.
             raise Conflict(problem.message.partition(" To make")[0], problem.code) from None

@@ -52,7 +52,7 @@ def run(visit: Visit) -> Response:
             template = TEMPLATES.get_template("sources/imported.html")
             return {"html": template.render(visit=visit, result=result)}
         except Problem as problem:
-            return {"error": problem.message}
+            return {"error": visit.explain(problem)}
         finally:
             events.put(None)
 
