@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from pressrun.actions import permissions
+from pressrun.actions import labels, permissions
 from pressrun.actions.caller import Caller
 from pressrun.actions.views import SlotView, amendment_view, slot_view, slot_views
 from pressrun.core.errors import UNDECIDED, BadInput, Conflict, IllegalMove, NotFound
@@ -124,7 +124,9 @@ def _refuse_over(change: Change, slot: Slot) -> None:
 
 
 def edit(caller: Caller, id: int, body: SlotIn) -> SlotView:
-    """What `body` leaves out stays as it is."""
+    """What `body` leaves out stays as it is. Labels alone can change in any status."""
+    if body.labels is not None and body.model_fields_set <= {"labels", "version"}:
+        return labels.put(caller, id, body.labels)
     return save(caller, Request(body, id))
 
 

@@ -22,6 +22,7 @@ from pressrun.core.templates import misspelling
 
 MAX_BATCH = 1000
 MAX_ID = 2**53
+MAX_LABELS, MAX_LABEL = 20, 50  # of one slot, and the characters of each
 COOLDOWN = "90d"  # of evergreen, unless another is given
 
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
@@ -61,6 +62,19 @@ def _address(text: str) -> str:
     return text
 
 
+def _labels(given: list[str]) -> list[str]:
+    """A comma always parts two labels, as it does in a form or a cell. Repeats are dropped."""
+    labels: dict[str, str] = {}
+    for part in ",".join(given).split(","):
+        if label := " ".join(part.split()):
+            labels.setdefault(label.casefold(), label)
+    if any(len(label) > MAX_LABEL for label in labels.values()):
+        raise ValueError(f"a label has at most {MAX_LABEL} characters")
+    if len(labels) > MAX_LABELS:
+        raise ValueError(f"there can be at most {MAX_LABELS} labels")
+    return list(labels.values())
+
+
 Id = Annotated[int, Field(ge=1, le=MAX_ID)]
 Name = Annotated[str, Field(max_length=100), AfterValidator(_line), AfterValidator(_filled)]
 Word = Annotated[str, Field(max_length=200), AfterValidator(_line)]
@@ -70,6 +84,7 @@ Body = Annotated[str, Field(max_length=1_000_000), AfterValidator(_plain)]
 Address = Annotated[str, Field(max_length=2000), AfterValidator(_address)]
 Secret = Annotated[str, Field(max_length=10_000), AfterValidator(_line)]
 Replies = Annotated[list[Text], Field(max_length=25)]
+Labels = Annotated[list[Line], Field(max_length=100), AfterValidator(_labels)]
 
 
 class Input(BaseModel):
@@ -161,6 +176,11 @@ class SlotIn(ContentIn):
     review: bool = False
     draft: bool = Field(False, description="Keep the slot a draft although it has a time.")
     version: Id | None = Field(None, description="In an edit: refuse if the slot has changed since.")
+    labels: Labels | None = Field(
+        None,
+        description="For finding it. They are never posted, and can change at any time without a review.",
+        exclude_if=lambda labels: labels is None,  # stored idempotency keys have digests without this field
+    )
 
 
 Settings = Annotated[dict[Name, Secret | None], Field(max_length=20)]

@@ -146,6 +146,7 @@ class Slot:
     replies: list[str] | None = None
     media: list[Json] | None = None
     article_content: Json | None = None  # its title, body and so on; the API calls this `article`
+    labels: list[str] | None = None
 
 
 @dataclass(slots=True, eq=False)

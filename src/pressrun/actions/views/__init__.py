@@ -120,6 +120,7 @@ class SlotView(TypedDict):
     text: str | None
     replies: list[str]
     media: list[Json]
+    labels: list[str]
     targets: list[TargetView]
     actions: list[str]
 
@@ -311,6 +312,7 @@ def partial_view(
         "text": slot.text,
         "replies": slot.replies or [],
         "media": slot.media or [],
+        "labels": slot.labels or [],
         "targets": targets,
         "actions": slot_actions(caller, slot, family, set(states), retryable=retryable),
     }

@@ -70,6 +70,7 @@ class Wanted:
     altered: set[Target] = field(default_factory=set)  # those with other words or media than they had
     removed: list[Target] = field(default_factory=list)  # stored ones, of which no trace is needed
     own_times: Mapping[str, Instant] | None = None
+    labels: list[str] | None = None  # None leaves them as they are
     is_draft: bool = False
     is_queued: bool = False
     is_edit: bool = False  # of a slot that exists
@@ -107,7 +108,7 @@ class RequestReader:
             )
         else:
             wanted = self._saved(self._editable(request.slot_id, body), body, body.model_fields_set)
-        wanted.own_times = request.own_times
+        wanted.own_times, wanted.labels = request.own_times, body.labels
         return wanted
 
     def _from_source(self, request: Request) -> Slot:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 from pressrun.core.errors import BadInput
 from pressrun.core.time import MINUTE
 from pressrun.core.wallclock import show
-from pressrun.publishing import doubts, planner
+from pressrun.publishing import doubts, labels, planner
 from pressrun.publishing.corrections import pending
 from pressrun.publishing.lifecycle import Lifecycle
 from pressrun.publishing.saving.wanted import FAILED, Wanted
@@ -18,11 +18,13 @@ NewIds: TypeAlias = Mapping[type[Slot | Target], Iterator[int]]
 
 
 def write(change: Change, wanted: Wanted, ids: NewIds) -> None:
+    slot, life = wanted.stored, Lifecycle(change)
+    if slot.id and wanted.labels is not None:
+        labels.put(change, slot, wanted.labels)
     if wanted.is_unchanged:
         return
-    slot, life = wanted.stored, Lifecycle(change)
     if not slot.id:
-        slot.id, slot.created_at = next(ids[Slot]), change.now
+        slot.id, slot.created_at, slot.labels = next(ids[Slot]), change.now, wanted.labels or None
         change.add(slot)
     if wanted.is_edit:
         change.journal.edited(slot.workspace_id, slot.id, "Edited")

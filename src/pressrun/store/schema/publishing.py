@@ -139,6 +139,7 @@ slots = Table(
     Column("replies", JsonText),
     Column("media", JsonText),
     Column("article_content", JsonText),
+    Column("labels", JsonText),
     one_of("status", SLOT.moves),
     Index("slots_by_status", "workspace_id", "status", "id"),
     partial("slots_by_source", "workspace_id", "source", where="source IS NOT NULL", unique=True),

@@ -55,6 +55,7 @@ def upgrade() -> None:
         _draft_in_steps,
         _add_events,
         _give_topics_queries,
+        _add_labels,
     )
 
 
@@ -708,3 +709,7 @@ def _give_topics_queries() -> None:
         connection.execute(sa.text("UPDATE topics SET queries = :queries WHERE id = :id"), queries)
     for name in ("fingerprints", "clicks", "impressions", "position", "reason"):
         op.drop_column("topics", name)
+
+
+def _add_labels() -> None:
+    op.add_column("slots", sa.Column("labels", sa.Text()))
