@@ -15,15 +15,20 @@ def support():
     for name in platforms.NAMES:
         platform = platforms.get(name)
         limit, media = platform.limit({}), platform.media
-        link = platform.composer_url("a", url="https://a.example", title="a", server="", options={})
+        link, other_link = (
+            platform.composer_url(url, url=url, title="a", server="", options={})
+            for url in ("https://a.example", "https://b.example")
+        )
         cells = [
             f"[{platform.label}](#{platform.label.lower().replace(' ', '-')}) `{name}`",
             "article" if platform.is_blog else limit and f"{limit:,}",
-            "in the article" if platform.is_blog else media.images,
-            media.video_size and f"{media.video_size // 1_000_000:,} MB",
+            "in the article" if platform.is_blog else "by hand" if platform.manual_only else media.images,
+            "by hand"
+            if platform.manual_only
+            else media.video_size and f"{media.video_size // 1_000_000:,} MB",
             platform.replies,
             platform.sign_in and "OAuth",
-            not platform.is_blog and ("composer link" if link else "copy the text"),
+            not platform.is_blog and ("composer link" if link != other_link else "copy the text"),
         ]
         rows.append("| " + " | ".join(str(cell or "–") for cell in cells) + " |")
     return "\n".join(rows)
@@ -31,8 +36,9 @@ def support():
 
 def abilities():
     rows = ["| Platform | Correct | Withdraw |", "|---" * 3 + "|"]
-    for platform in map(platforms.get, platforms.NAMES):
-        rows.append(f"| {platform.label} | {ability(platform.corrects)} | {ability(platform.withdraws)} |")
+    for each in map(platforms.get, platforms.NAMES):
+        if not each.manual_only:
+            rows.append(f"| {each.label} | {ability(each.corrects)} | {ability(each.withdraws)} |")
     return "\n".join(rows)
 
 

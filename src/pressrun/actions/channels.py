@@ -175,7 +175,7 @@ def _merged(before: Channel, body: ChannelIn) -> Channel:
     if after.rules.repeats and after.rules.weekly_cap == 1:
         raise BadInput("weekly_cap: repeats use at most half of it, so with repeats it has to be at least 2.")
     if not manual and adapter.manual_only:
-        raise BadInput(f"mode: {adapter.label} has no API to post through, so it has to be manual.")
+        raise BadInput("mode: Pressrun cannot post there itself, so the channel has to be manual.")
     return after
 
 

@@ -1,11 +1,15 @@
 """Images and videos."""
 
+import shutil
+from pathlib import Path
+
 import click
 
 from pressrun.actions import media as uploads
 from pressrun.actions.caller import Caller
 from pressrun.cli import options, output
 from pressrun.cli.options import acting
+from pressrun.core.errors import BadInput
 
 
 @click.group()
@@ -45,6 +49,22 @@ def search(caller: Caller, limit: int, cursor: str | None) -> None:
         lambda view: [view["id"], view["name"], _described(view), view["alt"]],
         empty=f"No uploads. Add one with: {output.command('media add FILE')}",
     )
+
+
+@media.command()
+@options.id_argument
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@acting
+def save(caller: Caller, id: int, file: Path | None) -> None:
+    """Save an upload as a new file, such as to post it by hand. It has no metadata."""
+    shown = uploads.show(caller, id)
+    file = file or Path(shown.name)
+    try:
+        with shown.path.open("rb") as stored, file.open("xb") as saved:
+            shutil.copyfileobj(stored, saved)
+    except OSError as error:
+        raise BadInput(f"{file} cannot be written: {error.strerror}.") from None
+    output.done({"id": id, "file": str(file)}, f"Saved upload {id} as {file}.")
 
 
 @media.command()

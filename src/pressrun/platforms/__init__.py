@@ -22,6 +22,10 @@ NAMES = (  # those that posts are sent to
     "webhook",
     "reddit",
     "hackernews",
+    "tiktok",
+    "youtube",
+    "pinterest",
+    "other",
 )
 OFFERED = (*NAMES, "site")  # for a channel
 

@@ -159,6 +159,7 @@ class Platform:
     label: str
     is_blog = False
     is_site = False  # a blog that its own generator deploys, to which nothing is sent
+    is_chat = False  # what is shared there may be meant for its members alone
     has_newsletters = False
     manual_only = False
     default_url = ""  # the hosted API's base address; empty where each channel names its own server
@@ -276,7 +277,7 @@ class Platform:
 
     async def connect(self, connection: Connection) -> Account:
         """Test the credentials and scopes without posting."""
-        raise BadInput(f"{self.label} has no API to post through. Set the channel's mode to manual.")
+        raise BadInput(f"Pressrun cannot post to {self.label}. Set the channel's mode to manual.")
 
     async def test(self, connection: Connection) -> Account:
         """What a person's Test does. It always calls the network."""
@@ -292,7 +293,7 @@ class Platform:
 
     async def publish(self, connection: Connection, post: Post) -> Published:
         """Make the one call that publishes. Once it may have left, raise nothing but Unknown."""
-        raise BadInput(f"{self.label} has no API to post through.")
+        raise BadInput(f"Pressrun cannot post to {self.label}.")
 
     async def look_up(self, connection: Connection, post: Post) -> Sequence[Published] | Listing:
         """Where the network can be asked by a key, the post or nothing. Otherwise the account's recent posts.

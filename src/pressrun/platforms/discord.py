@@ -52,6 +52,7 @@ class DiscordCounts(CountReader):
 
 class Discord(Platform):
     label = "Discord"
+    is_chat = True
     needs_url = False
     longest_text = 2000
     credentials = (Field("webhook_url", "Webhook URL", "Channel settings, Integrations, Webhooks."),)

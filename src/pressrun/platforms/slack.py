@@ -19,6 +19,7 @@ _NO_MESSAGE = ("no_text", "invalid_payload", "missing_text_or_fallback_or_attach
 
 class Slack(Platform):
     label = "Slack"
+    is_chat = True
     needs_url = False
     longest_text = 4000
     credentials = (Field("webhook_url", "Webhook URL", "Your Slack app's settings, Incoming Webhooks."),)

@@ -27,6 +27,7 @@ _NO_ID_YET = "0"  # of a message that Telegram has accepted, and posts once it h
 
 class Telegram(Platform):
     label = "Telegram"
+    is_chat = True
     default_url = "https://api.telegram.org"
     credentials = (
         Field("bot_token", "Bot token", "From @BotFather."),

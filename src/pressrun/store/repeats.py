@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 
 from sqlalchemy import Connection, Table, case, delete, func, select, text, update
 
+from pressrun import platforms
 from pressrun.core.machines import UNSTARTED, State
 from pressrun.core.repeats import Repeat
 from pressrun.core.time import Instant
@@ -18,9 +19,6 @@ from pressrun.store.schema.publishing import AT_REST, articles, channels, slots,
 from pressrun.store.schema.repeats import repeats
 
 CHORE = "repeats"  # of one channel
-
-# A link that was shared in a chat may be meant for its members alone, so only that channel repeats it.
-_CHATS = ("slack", "discord", "telegram")
 
 # It has taken a place on its channel, or is expected to.
 _HAS_PLACE = targets.c.out | targets.c.state.not_in(["cancelled", "failed"])
@@ -73,7 +71,7 @@ def candidates(
         select(articles.c.id, slots.c.id, all_withdrawn, slots.c.expires_at, func.max(targets.c.post_at))
         .select_from(joined.join(channels, targets.c.channel_id == channels.c.id))
         .where(chosen, targets.c.repeat.is_(None), targets.c.state.in_(["published", "withdrawn"]))
-        .where(channels.c.platform.not_in(_CHATS) | (channels.c.id == channel_id))
+        .where(channels.c.platform.not_in(_chats(connection, workspace_id)) | (channels.c.id == channel_id))
         .group_by(articles.c.id, slots.c.id)
         .order_by(slots.c.id)
     )
@@ -93,6 +91,12 @@ def candidates(
             each.posts.append(Post(*post))
             each.withdrawn |= bool(withdrawn)
     return found
+
+
+def _chats(connection: Connection, workspace_id: int) -> list[str]:
+    """The workspace's platforms that are chats. A link that was shared in one is repeated only there."""
+    used = select(channels.c.platform).where(channels.c.workspace_id == workspace_id).distinct()
+    return [name for name in connection.scalars(used) if platforms.get(name).is_chat]
 
 
 def _being_withdrawn(connection: Connection, workspace_id: int) -> list[int]:
