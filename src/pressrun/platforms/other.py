@@ -1,5 +1,7 @@
 """Any network that has no adapter of its own."""
 
+import re
+
 from pressrun.core.inputs import with_scheme
 from pressrun.core.jsontypes import Json
 from pressrun.platforms.base import Platform, option
@@ -14,8 +16,8 @@ class Other(Platform):
     )
 
     def composer_url(self, text: str, *, url: str, title: str, server: str, options: Json) -> str | None:
-        page = str(options.get("page") or "").strip()
-        return with_scheme(page) if page else None
+        page = with_scheme(str(options.get("page") or "").strip())
+        return page if re.match(r"https?://\S", page, re.IGNORECASE) else None
 
 
 PLATFORM = Other()

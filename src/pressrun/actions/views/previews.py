@@ -5,13 +5,12 @@ from typing_extensions import TypedDict
 from pressrun.actions import permissions
 from pressrun.actions.caller import Caller
 from pressrun.actions.views import SlotView, slot_view
+from pressrun.actions.views.alt_texts import AltTexts
 from pressrun.core.inputs import SlotIn
-from pressrun.core.jsontypes import Json
 from pressrun.publishing import cautions, planner, preflight, texts
 from pressrun.publishing.accounts import repeated_accounts
 from pressrun.publishing.directory import Directory
 from pressrun.publishing.saving import Prepared, Request, Saver
-from pressrun.store import uploads
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot, Target
 
@@ -91,17 +90,10 @@ def of_view(caller: Caller, change: Change, slot: Slot, view: SlotView) -> SlotP
 
 
 def _show_alt_texts(change: Change, slot: Slot, view: SlotView) -> None:
-    """An upload that a slot gives no alt text goes out with its own, so the reader has to see that one."""
     article = view["article"] or {}
     covers = [article["image"]] if article.get("image") else []
     attached = [item for target in view["targets"] for item in target["media"]]
-    ids = [item["id"] for item in covers + attached if "id" in item]
-    alts = {id: each.alt for id, each in uploads.by_id(change.connection, slot.workspace_id, ids).items()}
-
-    def described(item: Json) -> Json:
-        alt = item.get("alt") or alts.get(item.get("id", 0))
-        return item | {"alt": alt} if alt else item
-
+    described = AltTexts(change, slot.workspace_id, covers + attached).described
     for target in view["targets"]:
         target["media"] = [described(item) for item in target["media"]]
     if covers:

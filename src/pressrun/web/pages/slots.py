@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from pressrun.actions import autopilot, counts, proposals, slots
 from pressrun.actions.autopilot.drafts import RewriteIn
-from pressrun.actions.views import activity, short_slots
+from pressrun.actions.views import activity, alt_texts, short_slots
 from pressrun.core.errors import BadInput
 from pressrun.faces import words
 from pressrun.web.routes import SLOT, WORKSPACE, Routes
@@ -41,6 +41,7 @@ def review_queue(visit: Visit) -> Response:
 def show(visit: Visit, id: int) -> Response:
     skip = visit.query_number("skip")
     slot = short_slots.get(visit.caller, id, TARGETS_ON_PAGE, skip=skip, first=visit.query_number("target"))
+    alt_texts.add_to_manual_posts(visit.caller, slot["targets"])
     log = activity.search(visit.caller, slot=id, cursor=visit.query("cursor"))
     return visit.render(
         "slots/slot.html",

@@ -5,7 +5,7 @@ from typing import Any
 from starlette.responses import Response
 
 from pressrun.actions import targets
-from pressrun.actions.views import find
+from pressrun.actions.views import alt_texts, find
 from pressrun.core import reasons
 from pressrun.core.errors import BadInput, Code
 from pressrun.core.inputs import ConfirmationIn, Id, Input, parse
@@ -27,6 +27,7 @@ class _Replay(Input):
 def manual(visit: Visit) -> Response:
     cursor = visit.query("cursor")
     page = find.targets(visit.caller, state="manual_action_required", cursor=cursor, limit=LISTED)
+    alt_texts.add_to_manual_posts(visit.caller, page["items"])
     return visit.render("targets/manual.html", page=page)
 
 

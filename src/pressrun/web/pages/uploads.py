@@ -45,4 +45,10 @@ def _key(visit: Visit) -> tuple[int, str]:
 @routes.page(f"{WORKSPACE}/media/{{id:int}}")
 def show(visit: Visit, id: int) -> Response:
     shown = media.show(visit.caller, id, thumbnail=bool(visit.query("small")))
-    return FileResponse(shown.path, media_type=shown.type, headers={"Cache-Control": "private, max-age=3600"})
+    return FileResponse(
+        shown.path,
+        media_type=shown.type,
+        headers={"Cache-Control": "private, max-age=3600"},
+        filename=shown.name,
+        content_disposition_type="inline",
+    )
