@@ -89,5 +89,5 @@ def test_a_channel_stored_without_the_newer_options_keeps_its_replies_and_its_lo
 def test_an_option_takes_only_its_choices(world):
     with pytest.raises(BadInput, match="is one of yes, no, not 'true'"):
         world.connect("facebook", options={"replies": "true"})
-    with pytest.raises(BadInput, match="is one of public, unlisted, private"):
+    with pytest.raises(BadInput, match="takes one of public, unlisted, private"):
         world.connect("mastodon", options={"visibility": "secret"})

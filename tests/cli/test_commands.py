@@ -150,7 +150,7 @@ def test_a_channel_takes_every_rule_as_an_option(cli, sandbox):
         "settle": "5m",
         "template": "{title}: {url}",
         "utm": {"source": "toots"},
-        "options": {"visibility": "unlisted"},
+        "options": {"visibility": "unlisted", "language": "en"},
     }
     assert {name: made[name] for name in expected} == expected
     changed = cli.json("channel set toots --reset weekly-cap --retry '' --release +2h")

@@ -42,9 +42,8 @@ async def look_up(platform, connection, post):
     if not isinstance(seen, Listing):
         return seen
     comments, has_media = platform.replies == "comment", bool(post.media)
-    sought = Sought.of(
-        post, platform.uploads(post), connection.options, comments=comments, has_media=has_media
-    )
+    options = {option.name: option.of(post.options) for option in platform.post_options}
+    sought = Sought.of(post, platform.uploads(post), options, comments=comments, has_media=has_media)
     recent = [
         each for each in seen.posts if each.at >= post.earliest(seen.reply) and seen.published is not False
     ]

@@ -16,6 +16,7 @@ from pressrun.core.rules import DEFAULTS
 from pressrun.core.wallclock import need_zone
 from pressrun.net.verdicts import Reconnect, Setback
 from pressrun.platforms.base import Account
+from pressrun.platforms.options import LANGUAGE
 from pressrun.publishing import channel_changes, planner, repeats
 from pressrun.publishing.connections import credentials_of
 from pressrun.publishing.directory import Directory
@@ -74,6 +75,8 @@ def edit(caller: Caller, name: str | int, body: ChannelIn) -> ChannelView:
         if after.rules != before.rules:
             planner.rules_changed(change, [channel.id])
             repeats.channel_changed(change, channel, before.rules)
+        if after.defaults != before.defaults:
+            channel_changes.pass_on_defaults(change, channel)
         if (after.rules.template, after.rules.utm) != (before.rules.template, before.rules.utm):
             channel_changes.rewrite_texts(change, channel)
         if credentials:
@@ -140,7 +143,7 @@ def _edited(caller: Caller, before: Channel, body: ChannelIn) -> tuple[Channel, 
             raise BadInput(
                 "credentials: give them again, since the stored ones are not sent to a new address."
             )
-        if after.rules.manual or (stored and after.options == before.options):
+        if after.rules.manual or (stored and _settings_in_options(after) == _settings_in_options(before)):
             return after, None
     credentials = connecting.complete(after, body.credentials or stored)
     after.origin = connecting.origin_of(after, credentials)
@@ -148,6 +151,8 @@ def _edited(caller: Caller, before: Channel, body: ChannelIn) -> tuple[Channel, 
         after.trusted = caller.owner and (bool(after.url) or not after.adapter.needs_url)
     account = connecting.connect(caller.app, after, credentials)
     after.account = _facts(account)
+    if not before.account and any(option.name == LANGUAGE.name for option in after.adapter.post_options):
+        after.options.setdefault(LANGUAGE.name, account.language or "en")
     # Credentials that were only read are not written back: a worker may have refreshed them meanwhile.
     return after, account.credentials or (credentials if body.credentials else None)
 
@@ -155,7 +160,6 @@ def _edited(caller: Caller, before: Channel, body: ChannelIn) -> tuple[Channel, 
 def _merged(before: Channel, body: ChannelIn) -> Channel:
     adapter, given = before.adapter, body.model_fields_set
     settings = before.settings | body.model_dump(include=given & DEFAULTS.keys())
-    connecting.refuse_unknown(adapter.options, body.options or {}, "options")
     after = replace(
         before,
         name=body.name or before.name,
@@ -163,9 +167,7 @@ def _merged(before: Channel, body: ChannelIn) -> Channel:
         settings={name: value for name, value in settings.items() if value is not None},
     )
     manual = after.rules.manual
-    after.options = connecting.filled(
-        adapter.options, before.options | (body.options or {}), "options", complete=not manual
-    )
+    after.options = connecting.options_of(adapter, before.options, body.options or {}, complete=not manual)
     if (parts := urlsplit(after.url)).username or parts.query or parts.fragment:
         raise BadInput("url: give the site's plain address, with no user name, ? or #.")
     if manual and adapter.is_blog:
@@ -177,6 +179,11 @@ def _merged(before: Channel, body: ChannelIn) -> Channel:
     if not manual and adapter.manual_only:
         raise BadInput("mode: Pressrun cannot post there itself, so the channel has to be manual.")
     return after
+
+
+def _settings_in_options(channel: Channel) -> list[str | None]:
+    """Unlike a default for posts, one of these may change what the credentials have to allow."""
+    return [channel.options.get(field.name) for field in channel.adapter.options]
 
 
 def _as_set(channel: Channel) -> tuple[object, ...]:

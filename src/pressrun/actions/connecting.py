@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pressrun.app import App
@@ -11,7 +12,8 @@ from pressrun.core.time import to_iso
 from pressrun.net import guard
 from pressrun.net.redact import redact
 from pressrun.net.verdicts import Reconnect, Setback
-from pressrun.platforms.base import Account, Field
+from pressrun.platforms import options
+from pressrun.platforms.base import Account, Field, Platform
 from pressrun.publishing.connections import connection_to, credentials_of
 from pressrun.store.records import Channel
 from pressrun.worker import tokens
@@ -35,6 +37,22 @@ def filled(fields: tuple[Field, ...], given: Json, what: str, *, complete: bool)
     return {name: value for name, value in values.items() if value or what == "options"}
 
 
+def options_of(adapter: Platform, stored: Json, given: Json, *, complete: bool) -> Json:
+    """A channel's settings, and its defaults for posts. It names a default only if it has one of its own."""
+    for_posts = [option for option in adapter.post_options if not option.per_post]
+    refuse_unknown([*adapter.options, *for_posts], given, "options")
+    values = stored | given
+    typed = {option.name: values.pop(option.name, None) or None for option in for_posts}
+    defaults = options.read(for_posts, typed, adapter.label)
+    kept = {
+        option.name: options.written(value)
+        for option in for_posts
+        if (value := option.of(defaults)) != option.default
+        or option.name == "visibility"  # as 0.1.0 shows it
+    }
+    return filled(adapter.options, values, "options", complete=complete) | kept
+
+
 def complete(channel: Channel, credentials: Json) -> Json:
     """The credentials with their defaults, if they and the channel have all that connecting takes."""
     adapter = channel.adapter
@@ -45,7 +63,7 @@ def complete(channel: Channel, credentials: Json) -> Json:
     return filled(adapter.credentials, credentials, "credentials", complete=True)
 
 
-def refuse_unknown(fields: tuple[Field, ...], given: Json, what: str) -> None:
+def refuse_unknown(fields: Sequence[Field | options.Option], given: Json, what: str) -> None:
     known = [field.name for field in fields]
     if unknown := given.keys() - set(known):
         raise BadInput(

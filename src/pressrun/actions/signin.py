@@ -123,7 +123,7 @@ def start(caller: Caller, body: SignInIn, base_url: str) -> Started:
 def _plan(caller: Caller, body: SignInIn) -> _Attempt:
     if body.credentials:
         raise BadInput("credentials: leave them out, since the sign-in fetches them.")
-    url, options = (body.url or "").rstrip("/"), body.options or {}
+    url, options = (body.url or "").rstrip("/"), dict(body.options or {})
     attempt = _Attempt(caller.name, (body.platform or "").lower(), url, caller.owner and bool(url), options)
     attempt.fields = body.model_dump(exclude_unset=True, exclude={"reconnect"})
     with caller.look() as change:
@@ -140,11 +140,10 @@ def _plan(caller: Caller, body: SignInIn) -> _Attempt:
             raise BadInput("Give a platform, or a channel to reconnect.")
         elif body.name and body.name.casefold() in directory.ids:
             raise Conflict(f"A channel called {body.name!r} exists already.")
-    known = platforms.get(attempt.platform).options
-    connecting.refuse_unknown(known, options, "options")
+    adapter = platforms.get(attempt.platform)
     if not body.reconnect:
-        attempt.options = {option.name: options.get(option.name) or option.suggested for option in known}
-    attempt.options = connecting.filled(known, attempt.options, "options", complete=False)
+        options |= {option.name: options.get(option.name) or option.suggested for option in adapter.options}
+    attempt.options = connecting.options_of(adapter, attempt.options, options, complete=False)
     # A mistake in the rules should show before anyone is sent to the network.
     rules = {name: value for name in DEFAULTS if (value := attempt.fields.get(name)) is not None}
     if parse_rules(rules).needs_zone:

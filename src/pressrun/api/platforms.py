@@ -6,7 +6,8 @@ from pressrun import platforms
 from pressrun.actions import paging
 from pressrun.actions.paging import Page
 from pressrun.api import routing
-from pressrun.platforms.base import Field
+from pressrun.platforms.base import Field, option
+from pressrun.platforms.options import Option, written
 
 router = routing.router("Platforms")
 
@@ -23,7 +24,13 @@ class PlatformView:
     images: int
     video: bool
     credentials: list[Field]
-    options: list[Field]
+    options: list[Field]  # a channel's: its settings, and the defaults for its posts
+    post_options: list[Option]
+
+
+def _default(of: Option) -> Field:
+    choices = ("yes", "no") if of.kind == "flag" else tuple(dict(of.choices))
+    return option(of.name, of.label, of.help, written(of.default), choices=choices)
 
 
 def _view(name: str) -> PlatformView:
@@ -39,7 +46,8 @@ def _view(name: str) -> PlatformView:
         images=platform.media.images,
         video=platform.media.video_size > 0,
         credentials=list(platform.credentials),
-        options=list(platform.options),
+        options=[*platform.options, *(_default(each) for each in platform.post_options if not each.per_post)],
+        post_options=list(platform.post_options),
     )
 
 

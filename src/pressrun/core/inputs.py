@@ -8,8 +8,10 @@ from urllib.parse import urlsplit
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
+    StrictBool,
     ValidationError,
     ValidationInfo,
     field_validator,
@@ -85,6 +87,9 @@ Address = Annotated[str, Field(max_length=2000), AfterValidator(_address)]
 Secret = Annotated[str, Field(max_length=10_000), AfterValidator(_line)]
 Replies = Annotated[list[Text], Field(max_length=25)]
 Labels = Annotated[list[Line], Field(max_length=100), AfterValidator(_labels)]
+Options = Annotated[
+    dict[Name, StrictBool | Line | Annotated[list[Line], Field(max_length=20)] | None], Field(max_length=20)
+]
 
 
 class Input(BaseModel):
@@ -146,6 +151,12 @@ class TargetIn(Input):
     text: Text | None = None
     replies: Replies | None = None
     media: MediaList | None = None
+    options: Options | None = Field(
+        None,
+        description="Those of its platform's `post_options` that differ from the channel's defaults. "
+        "An edit that leaves this out keeps them.",
+        exclude_if=lambda options: options is None,
+    )
 
 
 class ContentIn(Input):
@@ -183,7 +194,14 @@ class SlotIn(ContentIn):
     )
 
 
+def _yes_or_no(value: object) -> object:
+    return ("yes" if value else "no") if isinstance(value, bool) else value
+
+
 Settings = Annotated[dict[Name, Secret | None], Field(max_length=20)]
+ChannelOptions = Annotated[
+    dict[Name, Annotated[Secret | None, BeforeValidator(_yes_or_no)]], Field(max_length=30)
+]
 
 
 class EvergreenIn(Input):
@@ -203,7 +221,7 @@ class ChannelIn(Input):
     platform: Name | None = None
     url: Address | None = None
     credentials: Settings | None = None
-    options: Settings | None = None
+    options: ChannelOptions | None = Field(None, description="Its settings, and the defaults for its posts.")
     mode: Literal["auto", "manual"] | None = None
     template: Annotated[Text, AfterValidator(_template)] | None = None
     utm: Annotated[dict[Name, Word], Field(max_length=10)] | None = None

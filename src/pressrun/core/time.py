@@ -13,6 +13,7 @@ from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 from pressrun.core.errors import BadInput
+from pressrun.core.plurals import counted
 
 Instant: TypeAlias = int
 Duration: TypeAlias = int
@@ -27,6 +28,7 @@ LONGEST = 366 * DAY
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _UNITS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND, "ms": 1}
+_UNIT_NAMES = {"d": "day", "h": "hour", "m": "minute", "s": "second", "ms": "millisecond"}
 _PART = re.compile(r"([0-9]{1,9})\s*(ms|d|h|m|s)\s*")
 
 
@@ -114,6 +116,12 @@ def parse_duration(text: str) -> Duration:
     if duration > LONGEST:
         raise BadInput(f"{text!r} is longer than the limit of 366d.")
     return duration
+
+
+def spoken_duration(duration: Duration) -> str:
+    """Such as "1 day 12 hours"."""
+    parts = _PART.findall(format_duration(duration))
+    return " ".join(counted(int(number), _UNIT_NAMES[unit]) for number, unit in parts)
 
 
 def format_duration(duration: Duration) -> str:

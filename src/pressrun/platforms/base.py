@@ -14,6 +14,7 @@ from pressrun.platforms.connection import Connection
 from pressrun.platforms.counts import CountReader, is_asked_for
 from pressrun.platforms.listing import Listing
 from pressrun.platforms.live import Correction, Live, Shown
+from pressrun.platforms.options import Option
 from pressrun.platforms.post import ArticleContent, Post
 
 
@@ -114,6 +115,7 @@ class Account:
     name: str
     facts: Json = field(default_factory=dict)
     credentials: Json | None = None  # replaces the stored ones, where connecting logs in
+    language: str = ""  # in which it posts, if the network says
 
 
 @dataclass
@@ -166,6 +168,7 @@ class Platform:
     needs_url = True  # False where the credentials hold the whole address
     credentials: tuple[Field, ...] = ()
     options: tuple[Field, ...] = ()  # settings that are not secret, such as an API version
+    post_options: tuple[Option, ...] = ()  # a channel keeps its defaults for them among its `options`
     media = MediaRules()
     longest_text: int | None = None  # as `length` counts
     longest_reply: int | None = None  # where a reply takes less
@@ -189,6 +192,18 @@ class Platform:
 
     def length(self, text: str, account: Json) -> int:
         return len(text)
+
+    def options_on(self, account: Json) -> Sequence[Option]:
+        """`post_options`, with the limits of the account's own server where it has stated any."""
+        return self.post_options
+
+    def options_length(self, options: Json) -> int:
+        """What one part's options add to its `length`."""
+        return 0
+
+    def option_problems(self, options: Json, account: Json) -> list[str]:
+        """Why the network would refuse the first part's options, apart from what each of them declares."""
+        return []
 
     def video_seconds(self, server: str, options: Json) -> tuple[float, float]:
         """The shortest and the longest. `server` is the channel's own address, if it has one."""

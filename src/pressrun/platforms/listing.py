@@ -25,7 +25,7 @@ class Listed:
     uploads: frozenset[str] = frozenset()  # the ids of its files, where they are those given at the upload
     has_media: bool | None = None
     card: frozenset[str] = frozenset()  # the address and the title on its link card
-    options: Json = field(default_factory=dict)  # those of the channel's options that show on a post
+    options: Json = field(default_factory=dict)  # those of its options that the network shows
     processing: Wait | None = None  # the network has it, but it is not live yet
     versions: frozenset[str] = frozenset()  # every id that it has had, where an edit gives it a new one
 
@@ -54,7 +54,7 @@ class Sought:
     uploads: frozenset[str]
     has_media: bool | None  # None after an edit, which may have changed that
     card: frozenset[str]
-    options: Json
+    options: Json  # empty after an edit, for the same reason
 
     @classmethod
     def of(
@@ -75,6 +75,6 @@ class Sought:
             (self.uploads and listed.uploads)
             or {self.has_media, listed.has_media} == {True, False}
             or (self.card and listed.card and self.card.isdisjoint(listed.card))
-            or any(self.options.get(name) not in (None, "", value) for name, value in listed.options.items())
+            or any(self.options.get(name, value) != value for name, value in listed.options.items())
         )
         return Likeness.WORDS if differs else Likeness.ALL

@@ -78,6 +78,7 @@ class Post:
     article: ArticleContent | None = None
     earlier: Sequence[Published] = ()  # the parts already live; if any, this one replies to the last
     progress: Json = field(default_factory=dict)
+    options: Json = field(default_factory=dict)  # those that apply to this part; read each by `Option.of`
     # For a look-up: every text that was ever sent for this part, and when the first could have left.
     sent: Sequence[str] = ()
     first_attempt_at: Instant = 0

@@ -8,6 +8,7 @@ from pressrun.core.jsontypes import Json
 from pressrun.core.settings import Settings
 from pressrun.core.templates import BRIEF_MARK
 from pressrun.net import guard
+from pressrun.platforms import options
 from pressrun.platforms.base import Platform
 from pressrun.platforms.post import ArticleContent
 from pressrun.publishing import texts
@@ -29,13 +30,15 @@ def problems(
             return [f"{cover[0].name} is a video, and an article takes only images."]
         return [] if channel.adapter.is_site else _article_problems(slot.article_content, channel)
     attached = texts.media_of(slot, target, channel)
-    found = text_problems(channel, parts, bool(attached))
+    found = text_problems(channel, parts, bool(attached), target.options)
+    found += _unused_options(channel, target)
     if not channel.rules.manual:
         found += _media_problems(channel, attached, uploads(change, slot.workspace_id, attached), settings)
     return found
 
 
-def text_problems(channel: Channel, parts: Sequence[str], has_media: bool) -> list[str]:
+def text_problems(channel: Channel, parts: Sequence[str], has_media: bool, chosen: Json) -> list[str]:
+    """`chosen` are the target's options."""
     adapter, found = channel.adapter, []
     sends_replies = len(parts) > 1 and not channel.rules.manual
     if sends_replies and (problem := adapter.replies_problem(channel.options, channel.account)):
@@ -43,13 +46,38 @@ def text_problems(channel: Channel, parts: Sequence[str], has_media: bool) -> li
     for number, text in enumerate(parts):
         name = f"Reply {number}" if number else "The text"
         limit = texts.limit_of(channel, number, has_media)
+        applying = options.of_part(adapter.post_options, chosen, number)
         if not text and (number or not has_media):
             found.append(f"{name} is empty.")
-        elif limit is not None and (length := adapter.length(text, channel.account)) > limit:
-            found.append(f"{name} is too long: {adapter.label} counts {length:,} and allows {limit:,}.")
+        elif limit is not None and (length := texts.length_of(channel, text, applying)) > limit:
+            together = " with its content warning" if adapter.options_length(applying) else ""
+            found.append(
+                f"{name} is too long{together}: {adapter.label} counts {length:,} and allows {limit:,}."
+            )
         elif text:
             found += adapter.problems(text, channel.account)
-    return found
+    return found + _option_problems(channel, chosen, has_media) if chosen else found
+
+
+def _option_problems(channel: Channel, chosen: Json, has_media: bool) -> list[str]:
+    adapter, declared = channel.adapter, channel.adapter.options_on(channel.account)
+    first = options.of_part(declared, chosen, 0)
+    found = [
+        option.problem(first[option.name], adapter.label, has_media=has_media)
+        for option in declared
+        if option.name in first
+    ]
+    return [*filter(None, found), *adapter.option_problems(first, channel.account)]
+
+
+def _unused_options(channel: Channel, target: Target) -> list[str]:
+    """An option that was given would be dropped if the one that it belongs to is missing."""
+    labels = {option.name: option.label for option in channel.adapter.post_options}
+    return [
+        f"“{option.label}” is set, but “{labels[option.needs]}” is empty."
+        for option in channel.adapter.post_options
+        if option.needs and option.name in target.own_options and option.needs not in target.options
+    ]
 
 
 def uploads(change: Change, workspace_id: int, references: Sequence[Json]) -> list[Upload]:

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from pressrun.core import links, mentions, templates
 from pressrun.core.jsontypes import Json
+from pressrun.platforms import options
 from pressrun.platforms.base import Platform
 from pressrun.platforms.post import ArticleContent
 from pressrun.store.change import Change
@@ -27,6 +28,11 @@ def media_of(slot: Slot, target: Target, channel: Channel) -> list[Json]:
     ):
         return [slot.article_content["image"]]
     return media
+
+
+def options_of(target: Target, channel: Channel, number: int = 0) -> Json:
+    """The options that apply to one of the target's parts."""
+    return options.of_part(channel.adapter.post_options, target.options, number)
 
 
 def article_fields(article: Json) -> Json:
@@ -63,7 +69,9 @@ def render(slot: Slot, target: Target, channel: Channel, url: str, *, final: boo
     has_media = bool(media_of(slot, target, channel))
 
     def part(number: int, template: str) -> str:
-        room = _Room.on(channel, limit_of(channel, number, has_media), link)
+        limit = limit_of(channel, number, has_media)
+        taken = channel.adapter.options_length(options_of(target, channel, number))
+        room = _Room.on(channel, limit and limit - taken, link)
         return templates.fill(template, _fitted(template, *words, room) | shown)
 
     return [part(number, template) for number, template in enumerate(written)]
@@ -104,6 +112,10 @@ def shortened_before_link(words: str, channel: Channel, url: str) -> str:
     """As much of the words as fits into a first post that ends with this address."""
     room = _Room.on(channel, limit_of(channel, 0, False), templates.with_utm(url, channel.rules.utm))
     return templates.fit("{title} {url}", {"title": words, "url": room.link}, room.fits)["title"]
+
+
+def length_of(channel: Channel, text: str, part_options: Json) -> int:
+    return channel.adapter.length(text, channel.account) + channel.adapter.options_length(part_options)
 
 
 def limit_of(channel: Channel, number: int, has_media: bool) -> int | None:

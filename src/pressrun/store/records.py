@@ -16,6 +16,7 @@ from pressrun.core.machines import State, Status
 from pressrun.core.repeats import Repeat
 from pressrun.core.rules import Rules, parse_rules
 from pressrun.core.time import Instant
+from pressrun.platforms import options
 from pressrun.platforms.base import Platform
 from pressrun.store.schema import publishing
 
@@ -70,6 +71,11 @@ class Channel:
     def __post_init__(self) -> None:
         self.rules = parse_rules(self.settings)
         self.adapter = platforms.get(self.platform)
+
+    @property
+    def defaults(self) -> Json | None:
+        """For its posts' options."""
+        return options.defaults(self.adapter.post_options, self.options)
 
     @property
     def identity(self) -> tuple[str, ...]:
@@ -203,7 +209,7 @@ class Target:
     parent: bool
     key: str  # the idempotency key
     state: State = "pending"
-    own: Json | None = None  # the text, replies and media given for this channel alone
+    own: Json | None = None  # the text, replies, media and options given for this channel alone
     template: str | None = None  # the channel's template as the reviewer saw it
     text: str = ""
     replies: list[str] | None = None
@@ -225,8 +231,18 @@ class Target:
     amendment: Json | None = None  # a correction or withdrawal that is not over; see `publishing.amendments`
     correction: Json | None = None  # what it should say in place of `text`; see `publishing.corrections`
     repeat: Repeat | None = None  # set if it shares an article again, and so gives way to other posts
+    defaults: Json | None = None  # the channel's defaults for its options, as the reviewer saw them
     work: Work = field(init=False)  # of publishing it
     parts: tuple[LivePost, ...] = field(init=False, default=())  # those that are live
+
+    @property
+    def own_options(self) -> Json:
+        given: Json = self.own.get("options", {}) if self.own else {}
+        return given
+
+    @property
+    def options(self) -> Json:
+        return (self.defaults or {}) | self.own_options
 
     @property
     def part_text(self) -> str:

@@ -12,10 +12,12 @@ from markupsafe import Markup
 
 from pressrun import platforms
 from pressrun.actions.paging import COUNTED
+from pressrun.core import languages
 from pressrun.core.diff import by_words
 from pressrun.core.errors import TooLarge
 from pressrun.core.plurals import counted
 from pressrun.faces import words
+from pressrun.platforms import options
 from pressrun.web import charts, labels
 
 STATIC = Path(__file__).parent / "static"
@@ -95,6 +97,8 @@ TEMPLATES.globals.update(
     charts=charts,
     words=words,
     platform_of=platforms.get,
+    written_option=options.written,
+    language_names=languages.NAMES,
     version_of=version_of,
     zip=zip,
     by_words=by_words,

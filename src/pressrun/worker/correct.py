@@ -21,6 +21,7 @@ from pressrun.platforms.blog.needs import Found
 from pressrun.platforms.live import Correction, Live
 from pressrun.platforms.post import Post
 from pressrun.publishing import amendments as started
+from pressrun.publishing import texts
 from pressrun.publishing.corrections import blogs, pending
 from pressrun.publishing.corrections.pending import Version
 from pressrun.store.change import Change
@@ -67,7 +68,8 @@ async def run(attempt: Attempt) -> Published:
         correction = await _for_blog(attempt, adapter, claim.live, key)
     else:
         held = [each["parts"][claim.part] for each in _held(claim) if claim.part < len(each["parts"])]
-        post = Post(key, _wanted(claim)["parts"][claim.part])
+        options = texts.options_of(claim.target, claim.channel, claim.part)
+        post = Post(key, _wanted(claim)["parts"][claim.part], options=options)
         correction = Correction(claim.live, post, [Post(key, text) for text in held])
     return await attempt.call("correct", adapter.correct, correction, shows=True)
 

@@ -16,6 +16,7 @@ from pressrun.core.machines import UNSTARTED, State, Status
 from pressrun.core.reasons import Delay
 from pressrun.core.repeats import Repeat
 from pressrun.core.time import Instant, to_iso
+from pressrun.platforms import options
 from pressrun.publishing import amendments, texts, withdrawing
 from pressrun.publishing.corrections import pending
 from pressrun.publishing.counted import is_readable, why_not_counted
@@ -42,6 +43,11 @@ class AmendmentView(TypedDict):
     by_hand: bool  # Pressrun cannot do it, so a person has to
     message: str | None  # why, or what it last ran into
     url: str | None  # the post that a person has to change
+
+
+class SaidView(TypedDict):
+    label: str
+    value: str
 
 
 class WordsView(TypedDict):
@@ -83,6 +89,8 @@ class TargetView(TypedDict):
     live_parts: int  # how many of the text and its replies are known to have gone out
     media: list[Json]
     own: Json  # what was given for this channel alone
+    options: Json  # its own, over its channel's defaults; one that is missing is as its platform declares it
+    options_said: list[SaidView]  # those that make a difference, in a reader's words
     url: str | None
     composer_url: str | None
     reply_composer_urls: list[str]  # one for each of `replies`, where they make a thread
@@ -254,6 +262,11 @@ def target_view(caller: Caller, change: Change, target: Target) -> TargetView:
         "live_parts": len(target.parts),
         "media": texts.media_of(slot, target, channel),
         "own": target.own or {},
+        "options": (chosen := texts.options_of(target, channel)),
+        "options_said": [
+            {"label": label, "value": value}
+            for label, value in options.listed(channel.adapter.post_options, chosen)
+        ],
         "url": target.url,
         "composer_url": texts.composer_url(slot, channel, target.text) if handed_over else None,
         "reply_composer_urls": texts.reply_composer_urls(slot, target, channel) if handed_over else [],

@@ -32,7 +32,9 @@ def text(caller: Caller, channel_name: str, words: str) -> TextPreview:
     with caller.look() as change:
         channel = Directory(change, caller.workspace_id)[channel_name]
     words = words.strip()
-    return _measure(channel, words, words, False, preflight.text_problems(channel, [words], False))
+    options = channel.defaults or {}
+    problems = preflight.text_problems(channel, [words], False, options)
+    return _measure(channel, words, texts.length_of(channel, words, options), False, problems)
 
 
 def slot(caller: Caller, body: SlotIn, *, id: int | None = None) -> SlotPreview:
@@ -106,11 +108,11 @@ def _target(
     parts = texts.render(slot, target, channel, url, final=True)
     settled = target.state in ("published", "cancelled", "withdrawn")
     problems = [] if settled else preflight.problems(change, caller.app.settings, slot, target, parts)
-    return _measure(channel, target.text, parts[0], bool(texts.media_of(slot, target, channel)), problems)
+    length = texts.length_of(channel, parts[0], texts.options_of(target, channel))
+    return _measure(channel, target.text, length, bool(texts.media_of(slot, target, channel)), problems)
 
 
-def _measure(channel: Channel, shown: str, counted: str, has_media: bool, problems: list[str]) -> TextPreview:
-    length = channel.adapter.length(counted, channel.account)
+def _measure(channel: Channel, shown: str, length: int, has_media: bool, problems: list[str]) -> TextPreview:
     return {
         "text": shown,
         "length": length,

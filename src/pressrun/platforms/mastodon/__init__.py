@@ -1,27 +1,28 @@
 """Mastodon, and the servers that speak its API."""
 
 import re
+from collections.abc import Sequence
 
 from pressrun.core.errors import BadInput, Code
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import HOUR, SECOND, Instant
 from pressrun.net.reply import Reply
 from pressrun.net.verdicts import Gone, Progress, Published, Reconnect, Rejected, Retry, Setback, Wait
-from pressrun.platforms.base import Ability, Account, Field, ImageRules, MediaRules, Platform, option
+from pressrun.platforms.base import Ability, Account, Field, ImageRules, MediaRules, Platform
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.listing import Listing
 from pressrun.platforms.live import Correction, Live, Shown
-from pressrun.platforms.mastodon import api, spam_filter, statuses
+from pressrun.platforms.mastodon import api, options, spam_filter, statuses
 from pressrun.platforms.mastodon.counts import MastodonCounts
 from pressrun.platforms.mastodon.look_up import recent
 from pressrun.platforms.mastodon.sign_in import SCOPES, MastodonSignIn
 from pressrun.platforms.mastodon.text import from_html, length, plain, shown
+from pressrun.platforms.options import WARNING, Option
 from pressrun.platforms.post import Attachment, Post
-from pressrun.platforms.text import link
+from pressrun.platforms.text import graphemes, link
 from pressrun.platforms.tokens import TOKEN
 
 DEFAULTS = {"max_characters": 500, "characters_reserved_per_url": 23}
-VISIBILITIES = ("public", "unlisted", "private")
 POLL = 3 * SECOND
 # Unused uploads are removed after a day, and older servers then post without them and say nothing.
 UPLOADS_LAST = 20 * HOUR
@@ -34,7 +35,7 @@ class Mastodon(Platform):
     credentials = (
         Field("access_token", "Access token", f"Preferences → Development, with {', '.join(SCOPES)}"),
     )
-    options = (option("visibility", "Visibility", default="public", choices=VISIBILITIES),)
+    post_options = options.DECLARED
     media = MediaRules(
         images=4,
         image=ImageRules(
@@ -56,6 +57,17 @@ class Mastodon(Platform):
     def length(self, text: str, account: Json) -> int:
         url_length = account.get("characters_reserved_per_url") or DEFAULTS["characters_reserved_per_url"]
         return length(text, url_length)
+
+    def options_on(self, account: Json) -> Sequence[Option]:
+        return options.with_limits(account["polls"]) if "polls" in account else self.post_options
+
+    def options_length(self, options: Json) -> int:
+        return graphemes(WARNING.of(options))  # a link in it counts in full
+
+    def option_problems(self, options: Json, account: Json) -> list[str]:
+        if "poll" in options and account.get("hangs_up"):
+            return ["This server runs snac, which would post this without its poll."]
+        return []
 
     def composer_url(self, text: str, *, url: str, title: str, server: str, options: Json) -> str:
         if known := _SERVER.fullmatch(server):
@@ -86,7 +98,9 @@ class Mastodon(Platform):
             raise _not_connected(connection, reply)
         await _check_scopes(connection, str(me["id"]))
         facts = await _limits(connection) | ({"hangs_up": True} if api.hangs_up(reply) else {})
-        return Account(str(me["id"]), f"@{me.get('username', me['id'])}", facts)
+        return Account(
+            str(me["id"]), f"@{me.get('username', me['id'])}", facts, language=options.language_of(me)
+        )
 
     async def prepare(self, connection: Connection, post: Post) -> Progress:
         done = post.uploaded
@@ -99,8 +113,9 @@ class Mastodon(Platform):
         return Progress(state | {"since": post.progress.get("since", connection.now())})
 
     async def publish(self, connection: Connection, post: Post) -> Published:
-        text = spam_filter.padded(post.text, self.limit(connection.account))
-        body: Json = {"status": text, "visibility": connection.options.get("visibility") or "public"}
+        room = self.limit(connection.account) - self.options_length(post.options)
+        text = spam_filter.padded(post.text, room)
+        body: Json = {"status": text, **options.fields(post.options)}
         if post.earlier:
             body["in_reply_to_id"] = post.earlier[-1].id
         if post.media:
@@ -114,7 +129,7 @@ class Mastodon(Platform):
         if not reply.ok or not status.get("id"):
             raise _not_published(reply, post)
         await spam_filter.require_saved(connection, status, reply, was_padded=text != post.text)
-        return api.published(status, reply)
+        return api.published(status, reply, options.dropped(post.options, status))
 
     async def look_up(self, connection: Connection, post: Post) -> Listing:
         return await recent(connection, post)
@@ -187,8 +202,9 @@ async def _limits(connection: Connection) -> Json:
         if reply.status in (429, 502, 503, 504):
             raise api.setback(reply)
         match reply.json():
-            case {"configuration": {"statuses": dict(stated)}}:
-                return {name: stated[name] for name in DEFAULTS if isinstance(stated.get(name), int)}
+            case {"configuration": {"statuses": dict(stated)} as configuration}:
+                limits = {name: stated[name] for name in DEFAULTS if isinstance(stated.get(name), int)}
+                return limits | options.stated_limits(configuration.get("polls"))
             case {"max_toot_chars": int(limit)}:
                 return {"max_characters": limit}
     return {}

@@ -45,5 +45,5 @@ def setback(reply: Reply) -> Setback:
     return reply.setback(said, reset=reset)
 
 
-def published(status: Json, reply: Reply) -> Published:
-    return Published(str(status["id"]), status.get("url") or status.get("uri"), reply)
+def published(status: Json, reply: Reply, warning: str | None = None) -> Published:
+    return Published(str(status["id"]), status.get("url") or status.get("uri"), reply, warning=warning)

@@ -9,7 +9,7 @@ from pressrun.net.reply import Reply, word
 from pressrun.net.verdicts import CannotTell
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.listing import Listed, Listing
-from pressrun.platforms.mastodon import api, text
+from pressrun.platforms.mastodon import api, options, text
 from pressrun.platforms.post import Post
 from pressrun.platforms.text import fold
 
@@ -57,7 +57,7 @@ def _listed(status: Json, created: Instant, says: Callable[[str], bool], reply: 
         # Mastodon shows an upload under its number. Other servers rename it, and then the ids say nothing.
         uploads=frozenset(id for id in media if id.isdecimal()),
         has_media=bool(media),
-        options={"visibility": status["visibility"]} if status.get("visibility") else {},
+        options=options.shown(status),
     )
 
 

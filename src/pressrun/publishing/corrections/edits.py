@@ -81,7 +81,8 @@ def _own(directory: Directory, body: ContentIn, family: list[Target]) -> Json:
         kept = {
             name: value for name, value in (target.own or {}).items() if name not in named.model_fields_set
         }
-        if not target.parent and (own := kept | (content.own_of(named) or {}) or None) != target.own:
+        own = kept | (content.own_of(named, channel, target.own_options) or {}) or None
+        if not target.parent and own != target.own:
             changes[str(channel.id)] = own
     return changes
 

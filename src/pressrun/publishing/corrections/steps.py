@@ -105,6 +105,10 @@ class Steps:
         step = Step(target, channel, new, held, wanted, *files)
         if step.is_out and step.files != step.old_files:
             new.own = (new.own or {}) | {"media": step.old_files}
+        if step.is_out and new.options != target.options:
+            raise Conflict(
+                f"{channel.name}: this post is live, and a correction keeps its options.", "ALREADY_LIVE"
+            )
         _refuse_shortened_thread(step)
         self._decide(step)
         return step
@@ -112,6 +116,7 @@ class Steps:
     def _decide(self, step: Step) -> None:
         target, adapter = step.target, step.channel.adapter
         differs = step.held[0] != step.wanted
+        has_more = step.files != step.old_files or step.new.options != target.options
         if adapter.is_site:
             step.action = "rename" if target.text != step.new.text else "none"
         elif target.state in IN_FLIGHT:
@@ -122,7 +127,7 @@ class Steps:
                 step.why = step.why or self._on_blog.problem
                 step.fields = adapter.fields_for(pending.changed_fields(step.held, step.wanted))
             step.action = "by_hand" if step.why else "correct"
-        elif target.state != "published" and (differs or (step.files != step.old_files and not step.is_out)):
+        elif target.state != "published" and (differs or (has_more and not step.is_out)):
             step.action = "rewrite"
 
     def refuse_problems(self, settings: Settings) -> None:
@@ -139,7 +144,9 @@ class Steps:
     def _problems(self, step: Step, settings: Settings) -> list[str]:
         slot = self._new
         if step.is_out and not step.target.parent:
-            return preflight.text_problems(step.channel, step.wanted["parts"], bool(step.old_files))
+            return preflight.text_problems(
+                step.channel, step.wanted["parts"], bool(step.old_files), step.new.options
+            )
         if step.is_out and slot.article_content and "image" not in self._edit["article"]:
             # The blog has the cover, so its upload here may be gone.
             slot = replace(slot, article_content=slot.article_content | {"image": None})

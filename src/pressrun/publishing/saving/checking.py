@@ -17,7 +17,7 @@ from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot, Target, Workspace
 from pressrun.store.uploads import Upload
 
-# A channel's id and version, its template, and what was given for that channel alone.
+# A channel's id and version, its template and defaults, and what was given for that channel alone.
 PostKey: TypeAlias = tuple[int, int, str | None, str]
 
 MOST_IN_SLOT = 5_000_000  # characters
@@ -102,8 +102,13 @@ class Checked:
             self.rests_only_on_settings = False
 
     def _render(self, target: Target, channel: Channel) -> None:
-        slot, known, key = self.wanted.slot, self._rendered.parts, _key(target, channel)
+        slot, known = self.wanted.slot, self._rendered.parts
         target.template = channel.rules.template if slot.article_content else None
+        # A thread that has begun ends with the options that it began with.
+        if not target.parts and target.defaults != (defaults := channel.defaults):
+            target.defaults = defaults
+            self.wanted.altered.add(target)
+        key = _key(target, channel)
         if key not in known:
             known[key] = texts.render(slot, target, channel, self._url)
         if words := texts.changed_words(target, known[key]):
@@ -167,7 +172,7 @@ class Checked:
 
 
 def _key(target: Target, channel: Channel) -> PostKey:
-    return channel.id, channel.version, target.template, repr(target.own)
+    return channel.id, channel.version, target.template, repr((target.own, target.defaults))
 
 
 class Sizes:

@@ -9,6 +9,7 @@ from pressrun.core.inputs import ArticleIn, ContentIn, MediaIn, SlotIn, TargetIn
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import DAY, MINUTE, Instant
 from pressrun.core.wallclock import parse_time, show
+from pressrun.platforms.options import read as read_options
 from pressrun.publishing.directory import Directory
 from pressrun.publishing.saving import sites
 from pressrun.publishing.saving.slugs import Slugs
@@ -164,14 +165,15 @@ def posts_of(
     if "targets" not in given:
         return wanted | present_posts([target for target in family if not target.parent])
     directory.load(target.channel for target in body.targets)
-    named = set()
+    named, options = set(), {target.channel_id: target.own_options for target in family}
     for target in body.targets:
         channel = directory[target.channel]
         if channel.id in named:
             raise BadInput(f"targets: {channel.name} is named twice.")
         named.add(channel.id)
+        own = own_of(target, channel, {} if given is EVERYTHING else options.get(channel.id, {}))
         if not channel.adapter.is_blog:
-            wanted[channel.id] = own_of(target)
+            wanted[channel.id] = own
         elif channel is not blog:
             raise BadInput(f"targets: {channel.name} is a blog. Name it as the article's channel.")
     if given is EVERYTHING:  # a file that is published again knows nothing of what was skipped here
@@ -180,7 +182,17 @@ def posts_of(
     return wanted | {target.channel_id: target.own for target in family if target.state == "published"}
 
 
-def own_of(target: TargetIn) -> Json | None:
+def own_of(target: TargetIn, channel: Channel, options: Json) -> Json | None:
+    """The `options` that it had stay unless it names any, so that no warning is lost by an oversight."""
+    if target.options is not None:
+        options = options_on(channel, target.options)
     media = None if target.media is None else _references(target.media)
-    own = {"text": target.text or None, "replies": target.replies, "media": media}
+    own = {"text": target.text or None, "replies": target.replies, "media": media, "options": options or None}
     return {name: value for name, value in own.items() if value is not None} or None
+
+
+def options_on(channel: Channel, given: Json) -> Json:
+    try:
+        return read_options(channel.adapter.post_options, given, channel.adapter.label)
+    except BadInput as problem:
+        raise BadInput(f"{channel.name}: {problem.message}") from None

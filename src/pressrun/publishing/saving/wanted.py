@@ -67,7 +67,9 @@ class Wanted:
     blog: Channel | None
     # A post that is to be planned and sent anew is `pending`, and one that is left out `cancelled`.
     targets: list[Target] = field(default_factory=list)
-    altered: set[Target] = field(default_factory=set)  # those with other words or media than they had
+    altered: set[Target] = field(
+        default_factory=set
+    )  # those with other words, media or options than they had
     removed: list[Target] = field(default_factory=list)  # stored ones, of which no trace is needed
     own_times: Mapping[str, Instant] | None = None
     labels: list[str] | None = None  # None leaves them as they are
@@ -225,7 +227,10 @@ def _add_targets(wanted: Wanted, family: list[Target], posts: Posts) -> None:
             target.own = new.pop(stored.channel_id)
             if stored.state == "cancelled":
                 _take_back(target, "pending")
-            if has_new_content or _may_have_new_media(stored, target):
+            has_new_options = target.own_options != stored.own_options
+            if has_new_options and stored.parts:
+                raise Conflict("Part of this thread is live, so its options cannot change.", "ALREADY_LIVE")
+            if has_new_content or has_new_options or _may_have_new_media(stored, target):
                 wanted.alter(target)
         elif _leaves_no_trace(target, blog_id):
             wanted.removed.append(stored)

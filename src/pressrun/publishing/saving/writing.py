@@ -58,7 +58,7 @@ def _update(life: Lifecycle, stored: Target, target: Target, is_altered: bool) -
         planner.set_time(change, stored, None)
     elif target.state == "pending":
         life.unschedule(stored, "edited")
-    fields = {name: getattr(target, name) for name in ("own", "template", "text", "replies")}
+    fields = {name: getattr(target, name) for name in ("own", "template", "defaults", "text", "replies")}
     if fields := {name: value for name, value in fields.items() if value != getattr(stored, name)}:
         change.edit(stored, **fields)
     if is_altered:

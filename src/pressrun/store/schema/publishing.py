@@ -177,6 +177,7 @@ targets = Table(
     Column("amendment", JsonText),
     Column("correction", JsonText),
     Column("repeat", Text),
+    Column("defaults", JsonText),
     one_of("state", TARGET.moves),
     Index("targets_by_slot", "slot_id", "channel_id", unique=True),
     Index("targets_by_channel", "channel_id", "post_at"),

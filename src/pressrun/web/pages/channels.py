@@ -44,7 +44,8 @@ def edited(channel: ChannelView) -> Json:
 
 def typed_options(visit: Visit, platform: str) -> Json:
     """Only those that the form holds, so that the others stay as they are."""
-    names = (field.name for field in platforms.get(platform).options)
+    adapter = platforms.get(platform)
+    names = [field.name for field in adapter.options] + [option.name for option in adapter.post_options]
     return {name: visit.text(f"option:{name}") for name in names if f"option:{name}" in visit.form}
 
 

@@ -65,7 +65,8 @@ def _passes(life: Lifecycle, claim: Claim) -> bool:
 
 def _text_problems(claim: Claim) -> list[str]:
     target, has_media = claim.target, bool(texts.media_of(claim.slot, claim.target, claim.channel))
-    return preflight.text_problems(claim.channel, [target.text, *(target.replies or ())], has_media)
+    parts = [target.text, *(target.replies or ())]
+    return preflight.text_problems(claim.channel, parts, has_media, target.options)
 
 
 def _start(change: Change, claim: Claim) -> None:

@@ -13,6 +13,7 @@ from pressrun.core.errors import BadInput, Code, TooLarge
 from pressrun.core.links import first_link
 from pressrun.core.templates import with_utm
 from pressrun.net.verdicts import Published, Rejected, Setback
+from pressrun.platforms.options import LINK_PREVIEW
 from pressrun.platforms.post import ArticleContent, Post
 from pressrun.publishing import preflight, texts
 from pressrun.sources import pages
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 def bare(slot: Slot, target: Target, channel: Channel) -> Post:
     """The target's next part, without its files."""
     post = Post(target.key, target.part_text, progress=target.work.progress or {})
+    post.options = texts.options_of(target, channel, len(target.parts))
     if slot.article_content:
         link = with_utm(slot.url, channel.rules.utm) if slot.url and not target.parent else ""
         fields = texts.article_fields(slot.article_content)
@@ -42,10 +44,15 @@ def bare(slot: Slot, target: Target, channel: Channel) -> Post:
     return post
 
 
+def wants_card(target: Target, channel: Channel) -> bool:
+    """Whether a link in the post gets a card that we build."""
+    return bool(channel.adapter.media.card and LINK_PREVIEW.of(target.options))
+
+
 def link_for_card(slot: Slot, target: Target, channel: Channel) -> str:
     """The link in a plain post's next part, where its network shows a card only if we build one."""
     # The page can change after approval, and nothing may go out that the reviewer did not see.
-    if slot.article_content or slot.review or not channel.adapter.media.card:
+    if slot.article_content or slot.review or not wants_card(target, channel):
         return ""
     return "" if texts.media_of(slot, target, channel) and not target.parts else first_link(target.part_text)
 
@@ -97,7 +104,7 @@ async def whole(app: App, http: Http, slot: Slot, target: Target, channel: Chann
         }
         image = await attach(app, http, channel, cover, rules.image) if cover else None
         post.article = replace(post.article, html=html, images=images, image=image)
-    elif cover and rules.card and not references:
+    elif cover and rules.card and wants_card(target, channel) and not references:
         try:
             image = await attach(app, http, channel, cover, rules.card)
             post.article = replace(post.article, image=None if image.is_video else image)

@@ -34,12 +34,14 @@ class Rival:
 def sought_of(slot: Slot, target: Target, channel: Channel) -> Sought:
     post, adapter = posts.bare(slot, target, channel), channel.adapter
     has_media = not target.parts and bool(texts.media_of(slot, target, channel))
+    is_edited = target.work.doubt and target.work.doubt.edited
+    options = {option.name: option.of(post.options) for option in adapter.post_options}
     return Sought.of(
         post,
         adapter.uploads(post),
-        channel.options,
+        {} if is_edited else options,
         comments=adapter.replies == "comment",
-        has_media=None if target.work.doubt and target.work.doubt.edited else has_media,
+        has_media=None if is_edited else has_media,
     )
 
 
@@ -72,7 +74,8 @@ def load(change: Change, ours: Claim, listing: Listing, since: Instant) -> list[
 
 def _content(slot: Slot, target: Target, channel: Channel) -> tuple[object, ...]:
     sought = sought_of(slot, target, channel)
-    return channel.id, sought.texts, sought.parent, sought.card, texts.media_of(slot, target, channel)
+    media = texts.media_of(slot, target, channel)
+    return channel.id, sought.texts, sought.parent, sought.card, media, target.options
 
 
 def _span(target: Target, reply: Reply) -> tuple[Instant, Instant]:

@@ -55,6 +55,7 @@ def upgrade() -> None:
         _draft_in_steps,
         _add_events,
         _give_topics_queries,
+        _give_posts_options,
         _add_labels,
     )
 
@@ -682,6 +683,18 @@ def _add_events() -> None:
     op.add_column("workspaces", sa.Column("event_webhooks", sa.Text()))
     op.add_column("deliveries", sa.Column("failures", sa.Integer()))
     op.create_index("deliveries_by_failures", "deliveries", ["destination_id", "failures", "id", "send_by"])
+
+
+def _give_posts_options() -> None:
+    """A Mastodon channel's visibility was read at each send. Now a post keeps it, like its template."""
+    op.add_column("targets", sa.Column("defaults", sa.Text()))
+    connection = op.get_bind()
+    keep = sa.text("UPDATE targets SET defaults = :defaults WHERE channel_id = :id AND state <> 'published'")
+    for id, options in connection.execute(
+        sa.text("SELECT id, options FROM channels WHERE platform = 'mastodon'")
+    ).all():
+        if (visibility := json.loads(options).get("visibility") or "public") != "public":
+            connection.execute(keep, {"id": id, "defaults": json.dumps({"visibility": visibility})})
 
 
 def _give_topics_queries() -> None:
