@@ -46,11 +46,11 @@ def test_from_the_first_run_to_a_published_article(world, page):
     follow(page, "New post")
     page.get_by_label("Title", exact=True).fill("Cold brew at home")
     page.get_by_label("Body", exact=True).fill("| Cup | Grind |\n|--:|---|\n| sour | **finer** |")
-    for label in ("Cover image", "Image in the body"):
+    for label in ("Cover image", "Add an image"):
         page.get_by_label(label).set_input_files(
             {"name": "cup.png", "mimeType": "image/png", "buffer": picture()}
         )
-        expect(page.locator(".file[aria-busy]")).to_have_count(0)
+        expect(page.locator(".sending")).to_have_count(0)
     page.get_by_label("Alt text").fill("A cup")
     for name in ("mastodon", "x"):
         page.locator(f"[name=channel][value={name}]").check()

@@ -34,10 +34,10 @@ def test_a_post_sent_again_after_a_lost_reply_goes_out_once(world, signed_in, er
         page.get_by_text("Now", exact=True).click()
 
     write()
-    page.on("dialog", lambda dialog: dialog.accept())  # about leaving the page
     page.route("**/compose", lose_the_reply, times=1)
     press(page, "Publish now")
     sees(page, "The server answered 504")
+    page.goto("/w/1")  # a reload would restore the form, which knows that it was saved
     write()
     press(page, "Publish now")
     expect(page.locator("[data-refusal]")).to_have_text(

@@ -79,7 +79,9 @@ def pages_of(site):
     patterns = [pattern for method, pattern in routes_of(site) if method == "GET"]
     paths = [filled(p) for p in patterns if p.startswith(("/w/", "/slots/"))]
     paths = [
-        path for path in paths if not path.endswith((".csv", "/media/1", "/compose/channels", "/leaving"))
+        path
+        for path in paths
+        if not path.endswith((".csv", "/media/1", "/compose/channels", "/compose/uploads", "/leaving"))
     ]
     variants = [
         "calendar?view=week",

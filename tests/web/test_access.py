@@ -15,7 +15,8 @@ OF_ANY_USER = {"/", "/signout"}
 W = "/w/{workspace}"
 LEAST_ROLE = {
     "writer": {
-        "GET": f"""{W} {W}/workspaces {W}/calendar {W}/compose {W}/compose/channels {W}/media/{{id}} {W}/slots
+        "GET": f"""{W} {W}/workspaces {W}/calendar {W}/compose {W}/compose/channels
+            {W}/compose/uploads {W}/media/{{id}} {W}/slots
             {W}/review {W}/manual {W}/failed {W}/channels {W}/activity {W}/notices {W}/credits
             {W}/settings/account {W}/feeds {W}/import {W}/slots.csv {W}/activity.csv {W}/autopilot
             {W}/articles {W}/articles/{{id}} {W}/autopilot/topics/{{id}} {W}/autopilot/topics/{{id}}/draft

@@ -22,7 +22,7 @@ def test_only_a_web_address_becomes_a_link(address):
             "<a>go</a> <a>mail</a>",
         ),
         ("[go](https://a.example/?a=1&b=2 'Title')", '<a href="https://a.example/?a=1&amp;b=2"'),
-        ("| a |\n|--:|\n| 1 |", '<td class="align-right">'),
+        ("| a |\n|--:|\n| 1 |", '<td data-line="3" class="align-right">'),
     ],
 )
 def test_an_article_is_shown_with_nothing_that_runs_or_loads_from_elsewhere(markdown, shown):

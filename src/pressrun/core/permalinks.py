@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping
+from datetime import date
+from urllib.parse import quote, unquote, urlsplit
 
 from pressrun.core.errors import BadInput
 
@@ -35,3 +37,27 @@ def fill(pattern: str, values: Mapping[str, str]) -> str:
         return values[found[1]]
 
     return re.sub("/+", "/", f"/{_PLACEHOLDER.sub(value, pattern)}")
+
+
+def plain(blog_url: str, slug: str) -> str:
+    """The address that Ghost and WordPress give an article unless they are set otherwise."""
+    return f"{blog_url}/{quote(slug)}/"
+
+
+def like(url: str, its_slug: str, its_day: date, slug: str, day: date) -> str | None:
+    """The address of an article with this slug and day, on a blog that gave `url` to another.
+
+    None if `url` is not made from its slug, or has a number in it that is no part of its date.
+    """
+    parts = urlsplit(url)
+    folder, found, ending = unquote(parts.path).rpartition(f"/{its_slug}")
+    # A blog numbers a slug that it has already.
+    if not (found and (end := re.fullmatch(r"(?:-[0-9]+)?(/|\.html|)", ending))):
+        return None
+    dated = next(
+        form for form in ("/%Y/%m/%d", "/%Y/%m", "/%Y", "") if folder.endswith(its_day.strftime(form))
+    )
+    folder = folder.removesuffix(its_day.strftime(dated))
+    if folder.rpartition("/")[2].isdecimal():
+        return None
+    return f"{parts.scheme}://{parts.netloc}{quote(f'{folder}{day.strftime(dated)}/{slug}{end[1]}')}"

@@ -130,6 +130,14 @@ def published_on(connection: Connection, blog_id: int, ids: Collection[str] | No
     return dict(connection.execute(query).all())
 
 
+def last_published(connection: Connection, blog_id: int, now: Instant) -> int | None:
+    """The slot of the article that went live on the blog last."""
+    query = select(targets.c.slot_id).where(
+        targets.c.channel_id == blog_id, targets.c.post_at <= now, targets.c.state == "published"
+    )
+    return connection.execute(query.order_by(targets.c.post_at.desc()).limit(1)).scalar()
+
+
 def channels_due(connection: Connection, article_id: int, now: Instant) -> dict[int, Instant]:
     """The channels on which a post about the article is due, and since when."""
     query = (

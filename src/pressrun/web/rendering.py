@@ -48,7 +48,7 @@ def web_address(address: str | None) -> str | None:
 
 def article_html(markdown: str, base: str, show_alt: bool = False) -> Markup:
     """An article as a page can show it: with nothing from another host, and no inline style."""
-    from pressrun.core.markdown import to_html
+    from pressrun.core.markdown import to_html_with_lines
 
     def image(tag: re.Match[str]) -> str:
         source, alt = (found[1] if (found := part.search(tag[0])) else "" for part in (_SOURCE, _ALT))
@@ -64,7 +64,7 @@ def article_html(markdown: str, base: str, show_alt: bool = False) -> Markup:
         return f"<a{name}{address}{elsewhere}>"
 
     try:
-        html = to_html(markdown)
+        html = to_html_with_lines(markdown)
     except TooLarge as problem:
         return Markup("<p>The article cannot be shown. {}</p>").format(problem.message)
     # No id in an article may take the place of one of the page's own.

@@ -8,6 +8,7 @@ from pressrun.core.jsontypes import Json
 from pressrun.web.visit import Visit
 
 MOST_CHANNELS = 100  # a slot with more keeps its channels when it is edited here
+AS_CREATED = {"version": 1}  # what `edited` gives until someone changes the slot
 
 _TEXT_FIELDS = (
     "title",

@@ -5,6 +5,7 @@ from collections import OrderedDict
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import pairwise, starmap
 from threading import Lock
 
 import nh3
@@ -12,15 +13,18 @@ import nh3
 from pressrun.core.markdown import limits
 from pressrun.core.markdown.parser import PARSER, marked_html, plain_text
 from pressrun.core.markdown.survey import KEPT, Survey
+from pressrun.core.markdown.tags import Tag, Text
 
 _UPLOADED = re.compile(r'<(?:img|a) (?:[a-z]+="[^"]*" )*(?:src|href)="media:([0-9]{1,15})"')
 _MOST_REMARKS = 5
+_BLOCKS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "li", "pre", "td", "th"}
+_LINE = re.compile(r'(<[a-z0-9]+) data-line="[0-9]+"')
 
 _CLEANER = nh3.Cleaner(
     tags=KEPT,
     attributes=nh3.ALLOWED_ATTRIBUTES
     | {
-        "*": {"id", "lang", "title"},
+        "*": {"id", "lang", "title", "data-line"},
         "a": {"href"},
         "code": {"class"},
         "img": {"src", "alt", "width", "height"},
@@ -47,17 +51,33 @@ def survey(markdown: str) -> Survey:
     return Survey(marked_html(markdown))
 
 
+def _with_line(piece: Tag | Text, following: Tag | Text) -> str:
+    """A block starts on the line of what follows its tag, since the parser's mark is inside it."""
+    if isinstance(piece, Text):
+        return piece.html
+    piece.attributes.pop("data-line", None)
+    is_empty = following.closing if isinstance(following, Tag) else following.html.isspace()
+    if piece.name in _BLOCKS and not (piece.closing or is_empty):
+        piece.attributes = {"data-line": str(following.line)} | piece.attributes
+    return piece.html
+
+
 @lru_cache(maxsize=2)  # a preview asks for the findings, and then for the HTML
 def _render(markdown: str) -> tuple[str, Findings]:
     found = survey(markdown)
-    html = "".join(piece.html for piece in found.pieces)
-    limits.check_size(len(html), markdown.count("\n") + 1)
+    html = "".join(starmap(_with_line, pairwise([*found.pieces, Text("\n", 0)])))
+    limits.check_size(len(_LINE.sub(r"\1", html)), markdown.count("\n") + 1)
     html = _CLEANER.clean(html.replace("<p></p>\n", ""))
     problems, notes = (tuple(map(str, each[:_MOST_REMARKS])) for each in (found.problems, found.notes))
     return html, Findings(tuple(uploaded_images(html)), problems, notes)
 
 
 def to_html(markdown: str) -> str:
+    return _LINE.sub(r"\1", to_html_with_lines(markdown))
+
+
+def to_html_with_lines(markdown: str) -> str:
+    """For a preview that follows the cursor. Each block has the line that it starts on as `data-line`."""
     return _render(markdown)[0]
 
 

@@ -1,14 +1,15 @@
 """Writing and editing a slot, with its live preview and its uploads."""
 
 import secrets
+from urllib.parse import unquote
 
 from starlette.responses import Response
 
 from pressrun import platforms
 from pressrun.actions import slots
-from pressrun.actions.views import SlotView, names, previews, short_slots
+from pressrun.actions.views import SlotView, composing, names, previews, short_slots
 from pressrun.actions.views.short_slots import ShortSlot
-from pressrun.core.errors import BadInput, Conflict, Problem
+from pressrun.core.errors import BadInput, Conflict, NotFound, Problem
 from pressrun.faces.periods import parse_day
 from pressrun.web import slot_form
 from pressrun.web.routes import SLOT, WORKSPACE, Routes
@@ -78,9 +79,7 @@ def create(visit: Visit) -> Response:
         slot = slots.create(visit.caller, slot_form.read(visit, None), key=visit.text("key"))
     except Problem as problem:
         if problem.code == "IDEMPOTENCY_KEY_REUSED":
-            raise Conflict(
-                "This was saved before your latest changes. Find it under Posts, and edit it."
-            ) from None
+            raise Conflict("This was saved before your latest changes, which are not saved yet.") from None
         if problem.code == "DUPLICATE":  # Its first sentence names the slot. The rest is advice for programs.
             raise Conflict(problem.message.partition(" To make")[0], problem.code) from None
         raise
@@ -100,7 +99,13 @@ def _saved(visit: Visit, slot: SlotView) -> Response:
 
 @routes.fragment(f"{WORKSPACE}/compose/preview")
 def preview_new(visit: Visit) -> Response:
-    return _preview(visit, None)
+    if not (id := composing.saved_with(visit.caller, visit.text("key"))):
+        return _preview(visit, None)
+    try:
+        slot = _stored(visit, id)
+    except NotFound:
+        slot = None
+    return visit.render("composer/saved.html", slot=slot, edited=slot_form.AS_CREATED)
 
 
 @routes.fragment(f"{SLOT}/preview")
@@ -120,4 +125,6 @@ def _preview(visit: Visit, slot: ShortSlot | None) -> Response:
         # If only the time is wrong, the texts can still be previewed without it.
         preview = previews.slot(visit.caller, body.model_copy(update={"scheduled_at": None}), id=id)
         preview["notes"].insert(0, problem.message)
-    return visit.render("composer/preview.html", preview=preview)
+    is_coming = "slug" in visit.form and not (preview["slot"]["article"] or {}).get("url")
+    address = composing.expected_address(visit.caller, preview["slot"]) if is_coming else None
+    return visit.render("composer/preview.html", address=address and unquote(address), preview=preview)

@@ -9,6 +9,8 @@ from pressrun.web.visit import Visit
 
 routes = Routes()
 
+_SHOWN = 20  # of the earlier uploads at a time
+
 # How far each conversion in this process has come, by its workspace and the key that its page chose.
 _converting: dict[tuple[int, str], float] = {}
 
@@ -40,6 +42,12 @@ def progress(visit: Visit) -> Response:
 
 def _key(visit: Visit) -> tuple[int, str]:
     return visit.caller.workspace_id, visit.text("key")
+
+
+@routes.page(f"{WORKSPACE}/compose/uploads")
+def browse(visit: Visit) -> Response:
+    page = media.search(visit.caller, cursor=visit.query("cursor") or None, limit=_SHOWN)
+    return visit.render("composer/uploads.html", page=page, kind=visit.query("for"))
 
 
 @routes.page(f"{WORKSPACE}/media/{{id:int}}")

@@ -20,14 +20,14 @@ function sendTelling(tellSent) {
 // Resolves to the markup of the upload's row.
 async function sendFile(form, file, kind) {
   const bar = document.getElementById("sending").content.firstElementChild.cloneNode(true);
-  form.querySelector(`[data-upload=${kind}]`).closest(".buttons").after(bar);
+  form.querySelector(kind === "body" ? "[data-editor] .below" : `.buttons:has([data-upload=${kind}])`).after(bar);
   function show(doing, done) {
     bar.querySelector("span").textContent = `${doing} ${file.name}`;
     if (done == null) bar.querySelector("progress").removeAttribute("value");
     else bar.querySelector("progress").value = done;
   }
 
-  const key = crypto.getRandomValues(new Uint32Array(2)).join("-");
+  const key = randomId();
   function fields(more) {
     const body = new FormData();
     const all = { csrf: form.elements.csrf.value, key, ...more };
