@@ -38,6 +38,7 @@ class Cards:
     links: Literal["first", "last", "each"] = "first"
     description: bool = True
     beside_media: bool = False
+    beside_poll: bool = False
     names_article: bool = False  # the adapter names the article's address, whether or not the text has it
     replaces_link: bool = False  # a link that ends the text is not shown beside its card
 
@@ -64,7 +65,7 @@ LAYOUTS = {
         "feed",
         Cut("Read more", 1400, lines=30),
         Crop(narrowest=1 / 2, grid=3 / 2),
-        Cards(),
+        Cards(beside_poll=True),
         links="short",
         buttons=("reply", "repost", "star", "send"),
     ),
@@ -134,7 +135,10 @@ LAYOUTS = {
     ),
     "telegram": Layout("bubble", crop=Crop(narrowest=1 / 2), cards=Cards("quoted")),
     "discord": Layout(
-        "chat", crop=Crop(grid=3 / 2), cards=Cards("quoted", links="each", beside_media=True), tags=False
+        "chat",
+        crop=Crop(grid=3 / 2),
+        cards=Cards("quoted", links="each", beside_media=True, beside_poll=True),
+        tags=False,
     ),
     "slack": Layout("chat", cards=Cards("quoted", links="each"), tags=False),
     "reddit": Layout("headline", tags=False),

@@ -4,7 +4,7 @@ from typing_extensions import TypedDict
 
 from pressrun.actions import permissions
 from pressrun.actions.caller import Caller
-from pressrun.actions.views import SlotView, slot_view
+from pressrun.actions.views import SlotView, appearance, slot_view
 from pressrun.actions.views.alt_texts import AltTexts
 from pressrun.core.inputs import SlotIn
 from pressrun.publishing import cautions, planner, preflight, texts
@@ -28,6 +28,10 @@ class SlotPreview(TypedDict):
     notes: list[str]
 
 
+class DrawnPreview(SlotPreview):
+    appearances: dict[int, appearance.Appearance]  # by the target's id
+
+
 def text(caller: Caller, channel_name: str, words: str) -> TextPreview:
     with caller.look() as change:
         channel = Directory(change, caller.workspace_id)[channel_name]
@@ -42,10 +46,20 @@ def slot(caller: Caller, body: SlotIn, *, id: int | None = None) -> SlotPreview:
     return of_request(caller, Request(body, id))
 
 
+def drawn(caller: Caller, body: SlotIn, *, id: int | None = None) -> DrawnPreview:
+    """As `slot`, for a page that draws each post."""
+    with caller.look() as change:
+        unsaved = _unsaved(caller, change, Request(body, id))
+        return drawn_of_view(caller, change, unsaved, slot_view(caller, change, unsaved))
+
+
 def of_request(caller: Caller, request: Request) -> SlotPreview:
     with caller.look() as change:
-        saver = Saver(change, Prepared(caller.app, permissions.author(caller)))
-        return _preview(caller, change, saver.preview(request).slot)
+        return _preview(caller, change, _unsaved(caller, change, request))
+
+
+def _unsaved(caller: Caller, change: Change, request: Request) -> Slot:
+    return Saver(change, Prepared(caller.app, permissions.author(caller))).preview(request).slot
 
 
 def stored(caller: Caller, id: int) -> SlotPreview:
@@ -58,6 +72,10 @@ def stored(caller: Caller, id: int) -> SlotPreview:
 
 def _preview(caller: Caller, change: Change, slot: Slot) -> SlotPreview:
     return of_view(caller, change, slot, slot_view(caller, change, slot))
+
+
+def drawn_of_view(caller: Caller, change: Change, slot: Slot, view: SlotView) -> DrawnPreview:
+    return {**of_view(caller, change, slot, view), "appearances": appearance.of_view(change, slot, view)}
 
 
 def of_view(caller: Caller, change: Change, slot: Slot, view: SlotView) -> SlotPreview:

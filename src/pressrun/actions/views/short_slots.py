@@ -2,8 +2,8 @@
 
 from pressrun.actions.caller import Caller
 from pressrun.actions.paging import Page
-from pressrun.actions.views import SlotView, find, partial_view, previews
-from pressrun.actions.views.previews import SlotPreview
+from pressrun.actions.views import SlotView, appearance, find, partial_view, previews
+from pressrun.actions.views.previews import DrawnPreview
 from pressrun.core.errors import UNDECIDED
 from pressrun.core.machines import State, Status
 from pressrun.publishing import planner
@@ -47,11 +47,21 @@ def get(caller: Caller, id: int, most: int, *, skip: int = 0, first: int = 0) ->
         return _shortened(caller, change, caller.find(change, Slot, id), most, skip, first)
 
 
-def preview(caller: Caller, id: int, most: int, *, skip: int = 0) -> SlotPreview:
+def drawn(
+    caller: Caller, id: int, most: int, *, skip: int = 0, first: int = 0
+) -> tuple[ShortSlot, dict[int, appearance.Appearance]]:
+    """As `get`, with each target's appearance."""
+    with caller.look() as change:
+        slot = caller.find(change, Slot, id)
+        view = _shortened(caller, change, slot, most, skip, first)
+        return view, appearance.of_view(change, slot, view)
+
+
+def preview(caller: Caller, id: int, most: int, *, skip: int = 0) -> DrawnPreview:
     """As a reviewer needs to see it. Its `slot` is a short one."""
     with caller.look() as change:
         slot = caller.find(change, Slot, id)
-        return previews.of_view(
+        return previews.drawn_of_view(
             caller, change, slot, _shortened(caller, change, slot, most, skip, estimate=True)
         )
 

@@ -40,12 +40,15 @@ def review_queue(visit: Visit) -> Response:
 @routes.page(SLOT)
 def show(visit: Visit, id: int) -> Response:
     skip = visit.query_number("skip")
-    slot = short_slots.get(visit.caller, id, TARGETS_ON_PAGE, skip=skip, first=visit.query_number("target"))
+    slot, appearances = short_slots.drawn(
+        visit.caller, id, TARGETS_ON_PAGE, skip=skip, first=visit.query_number("target")
+    )
     alt_texts.add_to_manual_posts(visit.caller, slot["targets"])
     log = activity.search(visit.caller, slot=id, cursor=visit.query("cursor"))
     return visit.render(
         "slots/slot.html",
         slot=slot,
+        appearances=appearances,
         draft=autopilot.drafts.of_slot(visit.caller, id),
         proposals=proposals.of_slot(visit.caller, id),
         further=skip + TARGETS_ON_PAGE,

@@ -28,7 +28,9 @@ class Picture:
         return self.frame is None or not math.isclose(self.frame, self.shape, rel_tol=0.01)
 
 
-def picture_of(reference: Json, known: Mapping[int, Upload], padded_to: tuple[float, float] | None = None) -> Picture:
+def picture_of(
+    reference: Json, known: Mapping[int, Upload], padded_to: tuple[float, float] | None = None
+) -> Picture:
     upload = known.get(reference.get("id", 0))
     is_video = bool(upload and upload.type.startswith("video/"))
     own = upload.width / upload.height if upload and upload.width and upload.height else _UNKNOWN_SHAPE
@@ -45,7 +47,9 @@ def frame(pictures: Sequence[Picture], crop: Crop) -> None:
         return
     for picture in pictures:
         leading = pictures[0] if crop.several == "carousel" else picture
-        picture.frame = _within(leading.shape, *(crop.video if leading.is_video else (crop.narrowest, crop.widest)))
+        picture.frame = _within(
+            leading.shape, *(crop.video if leading.is_video else (crop.narrowest, crop.widest))
+        )
 
 
 def _within(shape: float, narrowest: float, widest: float) -> float:

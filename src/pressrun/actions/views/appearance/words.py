@@ -27,7 +27,9 @@ def pieces_of(text: str, layout: Layout, article_link: str) -> list[Piece]:
         from pressrun.platforms.bluesky import richtext
 
         return [
-            Piece(shown, "link", value) if kind == "link" else Piece(shown, "plain" if kind == "plain" else "tag")
+            Piece(shown, "link", value)
+            if kind == "link"
+            else Piece(shown, "plain" if kind == "plain" else "tag")
             for shown, kind, value in richtext.lay_out(text, article_link)
         ]
     pieces: list[Piece] = []
@@ -76,5 +78,8 @@ def split_at(cut: Cut | None, pieces: list[Piece]) -> tuple[list[Piece], list[Pi
 
 def _split(pieces: list[Piece], number: int, offset: int) -> tuple[list[Piece], list[Piece]]:
     piece = pieces[number]
-    start, end = piece._replace(text=piece.text[:offset].rstrip()), piece._replace(text=piece.text[offset:].lstrip())
+    start, end = (
+        piece._replace(text=piece.text[:offset].rstrip()),
+        piece._replace(text=piece.text[offset:].lstrip()),
+    )
     return [*pieces[:number], *[start] * bool(start.text)], [*[end] * bool(end.text), *pieces[number + 1 :]]
