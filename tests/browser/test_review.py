@@ -28,7 +28,8 @@ def test_a_reviewer_sees_whole_pictures_with_their_alt_text_and_every_reply(worl
     signed_in.goto(f"/slots/{slot['id']}/review")
     for words in ("Alt text: A tall jug", "Alt text: Two cups", "One more thing"):
         sees(signed_in, words)
-    assert shown_aspect(signed_in.get_by_alt_text("A tall jug")) == pytest.approx(200 / 600, abs=0.01)
+    assert shown_aspect(signed_in.get_by_alt_text("A tall jug")) == pytest.approx(1 / 2, abs=0.01)
+    assert shown_aspect(signed_in.get_by_alt_text("uncropped")) == pytest.approx(200 / 600, abs=0.01)
     assert shown_aspect(signed_in.get_by_alt_text("Two cups")) == pytest.approx(400 / 300, abs=0.01)
     press(signed_in, "Approve and publish now")
     signed_in.wait_for_url(f"**/slots/{slot['id']}")
