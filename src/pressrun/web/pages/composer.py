@@ -118,12 +118,12 @@ def _preview(visit: Visit, slot: ShortSlot | None) -> Response:
         return visit.render("composer/no_address.html")
     body, id = slot_form.read(visit, slot, previewing=True), slot["id"] if slot else None
     try:
-        preview = previews.slot(visit.caller, body, id=id)
+        preview = previews.drawn(visit.caller, body, id=id)
     except BadInput as problem:
         if not body.scheduled_at:
             raise
         # If only the time is wrong, the texts can still be previewed without it.
-        preview = previews.slot(visit.caller, body.model_copy(update={"scheduled_at": None}), id=id)
+        preview = previews.drawn(visit.caller, body.model_copy(update={"scheduled_at": None}), id=id)
         preview["notes"].insert(0, problem.message)
     is_coming = "slug" in visit.form and not (preview["slot"]["article"] or {}).get("url")
     address = composing.expected_address(visit.caller, preview["slot"]) if is_coming else None
