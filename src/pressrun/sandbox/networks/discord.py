@@ -11,11 +11,25 @@ from pressrun.sandbox.network import Handler, Network, Posted, Refusal, route
 
 GUILD = "900000000000000000"
 _PATH = r"/{api:api(?:/v\d+)?}/webhooks/{id:\d+}/{token}"
+_SUPPRESS_EMBEDS, _SUPPRESS_NOTIFICATIONS = 4, 4096
 _LITERAL = re.compile(r"(https?://[^\s<]+)|\\([^\w\s]|_)")  # a link is taken as it stands
 
 
 def _error(status: int, code: int, message: str) -> Refusal:
     return Refusal(status, {"code": code, "message": message})
+
+
+def _poll(poll: Json) -> Json:
+    answers, hours = [each["poll_media"]["text"] for each in poll["answers"]], poll.get("duration", 24)
+    if not (
+        0 < len(poll["question"]["text"]) <= 300
+        and 0 < len(answers) <= 10
+        and all(0 < len(answer) <= 55 for answer in answers)
+        and isinstance(hours, int)
+        and 1 <= hours <= 768
+    ):
+        raise _error(400, 50035, "Invalid Form Body")
+    return {"answers": answers, "duration": hours, "allow_multiselect": poll.get("allow_multiselect", False)}
 
 
 def _read(message: Json, *, has_media: bool) -> tuple[str, Json]:
@@ -82,7 +96,13 @@ class Discord(Network):
             for field, file in form.items()
             if isinstance(file, web.FileField)
         ]
-        text, raw = _read(message, has_media=bool(media))
+        text, raw = _read(message, has_media=bool(media) or "poll" in message)
+        if poll := message.get("poll"):
+            text, raw["poll"] = text or poll["question"]["text"], _poll(poll)
+        if flags := message.get("flags"):
+            raw["flags"] = flags & (_SUPPRESS_EMBEDS | _SUPPRESS_NOTIFICATIONS)
+        if spoilers := sum(item.get("is_spoiler", False) for item in message.get("attachments", ())):
+            raw["spoilers"] = spoilers
         if len(media) > 10 or any(len(alt) > 1024 for alt in alts.values()):
             raise _error(400, 50035, "Invalid Form Body")
         if any(item["size"] > 10 * 1024**2 for item in media):
@@ -106,7 +126,14 @@ class Discord(Network):
     async def edit(self, request: web.Request) -> web.Response:
         post, message = self._message(request), await request.json()
         media = post.media[: len(message.get("attachments", post.media))]  # it lists the files to keep
-        text, post.raw = _read(message, has_media=bool(media))
+        if "poll" in post.raw:
+            raise _error(400, 520003, "Cannot edit a poll message")
+        text, raw = _read(message, has_media=bool(media))
+        post.raw |= raw
+        if "flags" in message:  # only this one can change
+            post.raw["flags"] = (
+                post.raw.get("flags", 0) & ~_SUPPRESS_EMBEDS | message["flags"] & _SUPPRESS_EMBEDS
+            )
         post.media, self._contents[post.id] = media, message.get("content", "").strip()
         post.correct(text)
         return self._shown(request, post)
@@ -137,6 +164,7 @@ class Discord(Network):
             "channel_id": channel,
             "webhook_id": hook,
             "content": self._contents[post.id],
+            "poll": {"question": {"text": post.text}} if "poll" in post.raw else None,
         }
         likes = post.counts["likes"]
         shares = {"👍": likes - likes // 2, "🎉": likes // 2}

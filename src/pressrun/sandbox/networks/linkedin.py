@@ -66,6 +66,19 @@ async def _patch(request: web.Request) -> Json:
     return dict((await request.json())["patch"])
 
 
+def _check_options(body: Json) -> None:
+    for_members = ["CONNECTIONS"] if ":person:" in body["author"] else []
+    if body["visibility"] not in ("PUBLIC", "LOGGED_IN", *for_members):
+        raise error(400, "INVALID_VALUE_FOR_FIELD", "visibility is not valid for this author")
+    if (poll := body.get("content", {}).get("poll")) and not (
+        0 < len(poll["question"]) <= 140
+        and 2 <= len(poll["options"]) <= 4
+        and all(0 < len(option["text"]) <= 30 for option in poll["options"])
+        and poll["settings"]["duration"] in ("ONE_DAY", "THREE_DAYS", "SEVEN_DAYS", "FOURTEEN_DAYS")
+    ):
+        raise error(400, "INVALID_VALUE_FOR_FIELD", "The poll is not valid")
+
+
 class LinkedIn(TokenNetwork):
     lifetime = 60 * DAY
     code_lifetime = 30 * MINUTE
@@ -172,6 +185,8 @@ class LinkedIn(TokenNetwork):
             raise error(400, "INVALID_VALUE_FOR_FIELD", "lifecycleState or content is not valid")
         if not (seen.strip() or content):
             raise error(400, "INVALID_VALUE_BLANK_FIELD", "commentary cannot be blank")
+        _check_options(body)
+        seen = seen or content.get("poll", {}).get("question", "")
         files = self._files(author, content)
         since = now - self.duplicate_window
         for item in takewhile(lambda item: item["createdAt"] > since, reversed(self._feeds[author])):

@@ -37,6 +37,9 @@ class Slack(Network):
             return web.Response(status=400, text="no_text")
         formatted = message.get("mrkdwn", True) and re.search(r"[*_~`]", text)
         raw = {"pings": re.findall(r"<[!@][^<>]+>", text), "markup": bool(formatted or "<" in text)}
+        raw |= {
+            name: message[name] for name in ("unfurl_links", "unfurl_media") if message.get(name) is False
+        }
         shown = text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
         self.posts.append(Posted(name, str(self.next_id()), shown, self.clock.now(), raw=raw))
         return web.Response(text="ok")

@@ -10,6 +10,7 @@ from pressrun.core.jsontypes import Json
 from pressrun.core.time import HOUR, SECOND, Clock, Instant
 from pressrun.sandbox.network import Network, Posted, Refusal, route, utf16_units
 
+_NOT_TEXT = {"media", "caption_entities", "reply_parameters", "has_spoiler", "disable_notification"}
 _VIDEO_FACTS = ("width", "height", "duration", "supports_streaming")
 
 
@@ -29,7 +30,23 @@ def _read(content: Json, *, is_caption: bool) -> tuple[str, Json]:
     code = {(entity["offset"], entity["length"]) for entity in entities if entity["type"] == "code"}
     mentions = re.finditer(r"(?<![\w/])@\w{2,}", text)
     pings = [m[0] for m in mentions if (utf16_units(text[: m.start()]), utf16_units(m[0])) not in code]
-    return text, {"pings": pings, "markup": "parse_mode" in content}
+    raw = {"pings": pings, "markup": "parse_mode" in content}
+    if not is_caption and "link_preview_options" in content:
+        raw["link_preview_options"] = content["link_preview_options"]
+    return text, raw
+
+
+def _poll(fields: Json) -> tuple[str, Json]:
+    """The question, and the rest of the poll."""
+    question, options = fields.get("question", ""), [each["text"] for each in fields.get("options", ())]
+    if not 0 < len(question) <= 300:
+        raise _error(400, "Bad Request: poll question length must not exceed 300")
+    if not 1 <= len(options) <= 12 or not all(0 < len(option) <= 100 for option in options):
+        raise _error(400, "Bad Request: the poll's options are not valid")
+    if not 5 <= fields.get("open_period", 5) <= 2_628_000:
+        raise _error(400, "Bad Request: the poll's open period is not valid")
+    poll = {name: fields.get(name) for name in ("open_period", "allows_multiple_answers")}
+    return question, {"poll": {"options": options, **poll}}
 
 
 class Telegram(Network):
@@ -65,7 +82,7 @@ class Telegram(Network):
         }
         return web.json_response({"ok": True, "result": results[request.match_info["method"]]})
 
-    @route("POST", "/bot{token}/{method:sendMessage|sendPhoto|sendVideo|sendMediaGroup}", "publish")
+    @route("POST", "/bot{token}/{method:sendMessage|sendPhoto|sendVideo|sendMediaGroup|sendPoll}", "publish")
     async def send(self, request: web.Request) -> web.Response:
         name, fields = await self._fields(request)
         if name in self.demoted:
@@ -82,7 +99,13 @@ class Telegram(Network):
             raise _error(413, "Request Entity Too Large")
         if method == "sendVideo":  # Telegram does not measure a video, and shows a square if it is not told
             media[0] |= {fact: json.loads(fields.get(fact, "null")) for fact in _VIDEO_FACTS}
-        text, raw = _read(content, is_caption=bool(files))
+        text, raw = _poll(fields) if method == "sendPoll" else _read(content, is_caption=bool(files))
+        if fields.get("disable_notification"):
+            raw["disable_notification"] = True
+        if files and (
+            spoilers := sum(item.get("has_spoiler", False) for item in fields.get("media", [fields]))
+        ):
+            raw["spoilers"] = spoilers
         parent = fields.get("reply_parameters", {}).get("message_id")
         if parent is not None and (name, parent) not in self._messages:
             raise _error(400, "Bad Request: message to be replied not found")
@@ -106,13 +129,14 @@ class Telegram(Network):
         if not (post := self._messages.get((name, fields["message_id"]))):
             raise _error(400, "Bad Request: message to edit not found")
         kind = "caption" if request.match_info["method"] == "editMessageCaption" else "text"
-        if (kind == "caption") != bool(post.media):
+        if (kind == "caption") != bool(post.media) or "poll" in post.raw:
             raise _error(400, f"Bad Request: there is no {kind} in the message to edit")
         text, raw = _read(fields, is_caption=bool(post.media))
         if text == post.now_says:
             raise _error(400, "Bad Request: message is not modified: the new content is exactly the same")
         post.corrections.append(text)
-        post.raw = raw
+        post.raw.pop("link_preview_options", None)  # unless the edit gives them again
+        post.raw |= raw
         message = {"message_id": fields["message_id"], "chat": self.chats[name], kind: text}
         return web.json_response({"ok": True, "result": message})
 
@@ -135,7 +159,7 @@ class Telegram(Network):
             fields: Json = await request.json()
         else:
             fields = dict(await request.post())
-            nested = fields.keys() & {"media", "caption_entities", "reply_parameters"}
+            nested = fields.keys() & _NOT_TEXT
             fields |= {field: json.loads(fields[field]) for field in nested}
         chat = self.chats[name]
         if request.match_info["method"] != "getMe":

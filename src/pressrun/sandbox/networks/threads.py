@@ -18,6 +18,13 @@ READ_REPLIES = "threads_read_replies"
 INSIGHTS = "threads_manage_insights"
 DELETE = "threads_delete"
 
+_REPLY_CONTROLS = (
+    "everyone",
+    "accounts_you_follow",
+    "mentioned_only",
+    "parent_post_author_only",
+    "followers_only",
+)
 _EMOJI_PART = regex.compile(r"[\p{Emoji_Presentation}\p{Extended_Pictographic}\u200d\ufe0f\u20e3]")
 
 
@@ -33,6 +40,20 @@ async def _refusals_as_500(request: web.Request, handler: Handler) -> web.Respon
     if 400 <= response.status < 500 and json.loads(response.text or "")["error"]["code"] in (10, 100):
         response.set_status(500)
     return response
+
+
+def _check_options(form: dict[str, str]) -> None:
+    if form.get("reply_control", "everyone") not in _REPLY_CONTROLS:
+        raise error(100, f"Param reply_control must be one of {', '.join(_REPLY_CONTROLS)}")
+    if "is_spoiler_media" in form and form["media_type"] == "TEXT":
+        raise error(100, "Param is_spoiler_media needs an image, a video or a carousel")
+    if "poll_attachment" in form:
+        poll = json.loads(form["poll_attachment"])
+        if form["media_type"] != "TEXT" or "link_attachment" in form:
+            raise error(100, "A poll can be attached only to a text post with no other attachment")
+        names = ["option_a", "option_b", "option_c", "option_d"][: max(len(poll), 2)]
+        if sorted(poll) != names or not all(0 < len(text) <= 25 for text in poll.values()):
+            raise error(100, "A poll has 2 to 4 options of 1 to 25 characters")
 
 
 class Threads(Containers):
@@ -76,6 +97,7 @@ class Threads(Containers):
             raise error(100, "THREADS_API__LINK_LIMIT_EXCEEDED")
         if "reply_to_id" in form and "permalink" not in self.nodes.get(form["reply_to_id"], ("", {}))[1]:
             raise error(*self.not_found)
+        _check_options(form)
         media = await self.media_of(account, form)
         image = media[0] if kind == "IMAGE" else None
         if image and not (image["type"] in ("image/jpeg", "image/png") and 0.1 <= image["aspect"] <= 10):

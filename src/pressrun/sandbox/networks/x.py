@@ -35,6 +35,7 @@ class Media:
     segments: dict[int, int] = field(default_factory=dict)
     polls_left: int | None = None  # None until it is finalized
     alt: str = ""
+    warning: Json = field(default_factory=dict)
 
 
 def problem(status: int, title: str, detail: str = "", type: str = "") -> Refusal:
@@ -55,6 +56,23 @@ def weight(text: str) -> int:
         narrow = sum(any(low <= ord(char) <= high for low, high in _NARROW) for char in cluster)
         total += 2 if _EMOJI.search(cluster) else 2 * len(cluster) - narrow
     return total
+
+
+def _check_options(body: Json) -> None:
+    if body.get("reply_settings", "following") not in (
+        "following",
+        "mentionedUsers",
+        "subscribers",
+        "verified",
+    ):
+        raise invalid("$.reply_settings: does not have a value in the enumeration.")
+    if poll := body.get("poll"):
+        if "media" in body:
+            raise invalid("You can only provide one of poll, quote_tweet_id, card_uri or media.")
+        if not (2 <= len(poll["options"]) <= 4 and all(0 < len(each) <= 25 for each in poll["options"])):
+            raise invalid("$.poll.options: there must be 2 to 4, of 1 to 25 characters.")
+        if not (isinstance(poll["duration_minutes"], int) and 5 <= poll["duration_minutes"] <= 10_080):
+            raise invalid("$.poll.duration_minutes: must be a whole number from 5 to 10080.")
 
 
 async def _writing_step(request: web.Request) -> Step:
@@ -146,6 +164,7 @@ class X(TokenNetwork):
         text, parent = body.get("text", ""), body.get("reply", {}).get("in_reply_to_tweet_id")
         media = {id: self._media(name, id) for id in body.get("media", {}).get("media_ids", ())}
         shown, links = self._shorten(text)
+        _check_options(body)
         self._check(name, text, shown, list(media.values()))
         if parent and (parent not in self._versions or self._versions[parent][0].account != name):
             raise problem(403, "Forbidden", "Reply is not allowed because you have not been mentioned.")
@@ -169,11 +188,13 @@ class X(TokenNetwork):
             shown = f"@{handle} {shown}"
         tweet["text"] = html.escape(shown, quote=False)
         files = [{"type": file.type, "size": file.size, "alt": file.alt} for file in media.values()]
+        if warnings := [file.warning for file in media.values() if file.warning]:
+            body["sensitive_media_warnings"] = warnings
         if edited:
             posted, history = edited[0], edited[1]["edit_history_tweet_ids"]
             posted.corrections.append(text)
             posted.earlier_ids.append(posted.id)
-            posted.id, posted.url, posted.media = id, url, files
+            posted.id, posted.url, posted.media, posted.raw = id, url, files, body
             self._timelines[name][self._timelines[name].index(edited)] = (posted, tweet)
         else:
             posted, history = Posted(name, id, text, now, url, parent, files, body), []
@@ -288,10 +309,16 @@ class X(TokenNetwork):
     @route("POST", "/2/media/metadata", "prepare")
     async def describe(self, request: web.Request) -> web.Response:
         name, body = self._user(request, "media.write"), await request.json()
-        alt = body["metadata"]["alt_text"]["text"]
+        media, metadata = self._media(name, body["id"]), body["metadata"]
+        alt, warning = (
+            metadata.get("alt_text", {"text": ""})["text"],
+            metadata.get("sensitive_media_warning", {}),
+        )
         if len(alt) > 1000:
             raise invalid("The alt text is too long.")
-        self._media(name, body["id"]).alt = alt
+        if not isinstance(warning, dict) or warning.keys() - {"adult_content", "graphic_violence", "other"}:
+            raise invalid("$.metadata.sensitive_media_warning: an object of known warnings is expected.")
+        media.alt, media.warning = alt, warning
         return web.json_response({"data": {"id": body["id"], "associated_metadata": body["metadata"]}})
 
     def _user(self, request: web.Request, *scopes: str) -> str:
@@ -340,6 +367,7 @@ class X(TokenNetwork):
         posted, tweet = found
         if (
             tweet["id"] != posted.id
+            or "poll" in posted.raw
             or len(posted.corrections) >= 5
             or self.clock.now() >= posted.at + 30 * MINUTE
         ):
