@@ -46,7 +46,9 @@ def ability(able):
     if not able:
         return "–"
     window = f", for {format_duration(able.within)}" if able.within else ""
-    return f"Yes{window}" + (f": {able.note}" if able.note else "")
+    return (
+        f"Yes{window}" + ("" if able.polls else ", but not a poll") + (f": {able.note}" if able.note else "")
+    )
 
 
 def counts():

@@ -105,6 +105,7 @@ class Ability:
 
     note: str = ""  # what it reaches and what it takes, for the manual's table
     within: Duration | None = None  # of the post going out
+    polls: bool = True  # False if a post with a poll is the exception
 
 
 @dataclass
@@ -172,6 +173,7 @@ class Platform:
     media = MediaRules()
     longest_text: int | None = None  # as `length` counts
     longest_reply: int | None = None  # where a reply takes less
+    longest_question: int | None = None  # where a poll takes less, since the text is its question
     replies: Literal["thread", "comment"] | None = None
     corrects: Ability | None = None
     withdraws: Ability | None = None
@@ -236,6 +238,8 @@ class Platform:
     ) -> str | None:
         if not ability:
             return f"{self.label} does not let a post be {changed} from here."
+        if live.has_poll and not ability.polls:
+            return f"{self.label} does not let a poll be {changed}."
         if not account:
             return f"This channel is not connected to {self.label}."
         if self.made_by(live, account) is False:

@@ -11,7 +11,7 @@ from pressrun import __version__
 from pressrun.core.counts import Counts
 from pressrun.core.errors import BadInput
 from pressrun.core.jsontypes import Json
-from pressrun.core.time import MINUTE, SECOND
+from pressrun.core.time import HOUR, MINUTE, SECOND, parse_duration
 from pressrun.net.reply import Reply
 from pressrun.net.verdicts import CannotTell, Gone, Published, Reconnect, Setback, Wait
 from pressrun.platforms.base import Ability, Account, Field, ImageRules, MediaRules, Platform
@@ -19,6 +19,7 @@ from pressrun.platforms.connection import Connection
 from pressrun.platforms.counts import BatchCounts, CountReader, number
 from pressrun.platforms.hooks import call_hook, hook_url
 from pressrun.platforms.live import Correction, Live, Shown
+from pressrun.platforms.options import LINK_PREVIEW, POLL, POLL_DURATION, POLL_MULTIPLE, SENSITIVE, SILENT
 from pressrun.platforms.post import Post
 from pressrun.platforms.text import utf16_units
 
@@ -29,6 +30,7 @@ _ANY_VERSION = re.compile(r"/api(/v[0-9]+)?/webhooks/")
 _MARKUP = re.compile(r"(https?://[^\s<]+)|^ *[0-9]+\.(?= )|^ *-|[\\*_~`|<>#\[\]]", re.MULTILINE)
 _ESCAPED = re.compile(r"(https?://[^\s<]+)|\\(.)")
 _UNKNOWN_MESSAGE, _TOO_MANY_EDITS = 10008, 30046
+_SUPPRESS_EMBEDS, _SUPPRESS_NOTIFICATIONS = 4, 4096
 
 
 def escape(text: str) -> str:
@@ -54,11 +56,20 @@ class Discord(Platform):
     label = "Discord"
     is_chat = True
     needs_url = False
-    longest_text = 2000
+    longest_text, longest_question = 2000, 300
+    post_options = (
+        SENSITIVE,
+        LINK_PREVIEW,
+        SILENT.but(help="Readers get no push or desktop notification."),
+        POLL.but(longest=55, most=10),
+        POLL_DURATION.but(span=(HOUR, 768 * HOUR), step=HOUR),
+        POLL_MULTIPLE,
+    )
     credentials = (Field("webhook_url", "Webhook URL", "Channel settings, Integrations, Webhooks."),)
     # Ten images have to fit one request of 25 MiB.
     media = MediaRules(images=10, image=ImageRules(size=2_500_000), alt=1024, video_size=10 * 1024**2)
-    corrects = withdraws = Ability("through the webhook that posted it")
+    corrects = Ability("through the webhook that posted it", polls=False)
+    withdraws = Ability("through the webhook that posted it")
     counts = DiscordCounts()
 
     def length(self, text: str, account: Json) -> int:
@@ -71,11 +82,12 @@ class Discord(Platform):
         return Account(hook["channel_id"], hook.get("name") or "Discord", {"guild": hook.get("guild_id")})
 
     async def publish(self, connection: Connection, post: Post) -> Published:
-        message = _message(post.text)
+        message = _new_message(post)
         body: Json = {"json": message}
         if post.media:
+            hidden = {"is_spoiler": True} if SENSITIVE.of(post.options) else {}
             message["attachments"] = [
-                {"id": i, "description": m.alt or None} for i, m in enumerate(post.media)
+                {"id": i, "description": m.alt or None, **hidden} for i, m in enumerate(post.media)
             ]
             files = {f"files[{index}]": media for index, media in enumerate(post.media)}
             body = {"multipart": {"payload_json": orjson.dumps(message).decode(), **files}}
@@ -90,13 +102,16 @@ class Discord(Platform):
         if _is_unknown(reply):
             await _require_sender(connection, live)
             return None
-        content = str(_answered(reply).json().get("content") or "")
+        message = _answered(reply).json()
+        with reply.reading():
+            question = message["poll"]["question"]["text"] if message.get("poll") else ""
+            content = str(message.get("content") or escape(question))
         text = _ESCAPED.sub(lambda found: found[1] or found[2], content)
         return Shown(live.published(reply), text, lambda sent: escape(sent).strip() == content)
 
     async def correct(self, connection: Connection, correction: Correction) -> Published:
         live = correction.live
-        # The files stay as long as `attachments` is left out.
+        # The files and the options stay as long as `attachments` and `flags` are left out.
         reply = await _ask(connection, "PATCH", live, json=_message(correction.post.text))
         if _is_unknown(reply):
             await _require_sender(connection, live)
@@ -114,6 +129,23 @@ class Discord(Platform):
 
 def _message(text: str) -> Json:
     return {"content": escape(text), "allowed_mentions": {"parse": []}}
+
+
+def _new_message(post: Post) -> Json:
+    options = post.options
+    message = _message("" if POLL.of(options) else post.text)
+    if flags := _SUPPRESS_NOTIFICATIONS * SILENT.of(options) | _SUPPRESS_EMBEDS * (
+        not LINK_PREVIEW.of(options)
+    ):
+        message["flags"] = flags
+    if choices := POLL.of(options):
+        message["poll"] = {
+            "question": {"text": post.text},
+            "answers": [{"poll_media": {"text": choice}} for choice in choices],
+            "duration": parse_duration(POLL_DURATION.of(options)) // HOUR,
+            "allow_multiselect": POLL_MULTIPLE.of(options),
+        }
+    return message
 
 
 def _is_unknown(reply: Reply) -> bool:

@@ -28,6 +28,7 @@ from pressrun.platforms.meta.graph import (
     version_option,
 )
 from pressrun.platforms.meta.sign_in import FACEBOOK, PageSignIn
+from pressrun.platforms.options import LINK_PREVIEW
 from pressrun.platforms.post import Post
 from pressrun.platforms.text import link, utf16_units
 
@@ -46,6 +47,7 @@ class Facebook(Graph):
         replies_option("comments under it"),
         scope_option("each post's counts"),
     )
+    post_options = (LINK_PREVIEW.but(first_only=True),)
     media = MediaRules(images=10, image=ImageRules(size=4_000_000), video_size=1_000_000_000, fetched=True)
     longest_text, longest_reply = 63_206, 8000
     replies = "comment"
@@ -131,7 +133,8 @@ class Facebook(Graph):
 
         form = {"message": post.text}
         if not post.media:
-            form["link"] = (post.article.url if post.article else "") or first_link(post.text)
+            shared = (post.article.url if post.article else "") or first_link(post.text)
+            form["link"] = shared if LINK_PREVIEW.of(post.options) else ""
         elif connection.now() > post.progress["made_at"] + _PHOTO_LIFETIME:
             raise Retry("The photos waited too long on Facebook and must be sent again", start_over=True)
         for index, photo in enumerate(post.progress.get("photos", ())):

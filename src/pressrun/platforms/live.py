@@ -23,6 +23,7 @@ class Live:
     at: Instant = 0  # when it went out, by our clock
     files: int = 0  # how many images or videos it was sent with
     under: str = ""  # for any part but the first, the id of the first
+    has_poll: bool = False
 
     def published(self, reply: Reply | None) -> Published:
         """The verdict for a call that has left the post under the same id."""

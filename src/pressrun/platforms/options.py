@@ -35,6 +35,7 @@ class Option:
     longest: int | None = None  # the characters of a text, or of each item of a list
     most: int = 4  # the items of a list
     span: tuple[Duration, Duration] | None = None  # the shortest and the longest duration
+    step: Duration = 1  # a duration has to be a multiple of it
     with_media: bool = True  # False if a post cannot have both
 
     def but(self, **changes: Any) -> "Option":
@@ -105,6 +106,8 @@ class Option:
         if self.span and not self.span[0] <= parse_duration(items[0]) <= self.span[1]:
             shortest, longest = map(spoken_duration, self.span)
             return f"On {platform}, {name} has to be from {shortest} to {longest}."
+        if self.span and parse_duration(items[0]) % self.step:
+            return f"On {platform}, {name} goes in steps of {spoken_duration(self.step)}."
         return None
 
 

@@ -10,6 +10,7 @@ from pressrun.net.verdicts import Published, Reconnect, Setback
 from pressrun.platforms.base import Account, Field, Platform
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.hooks import call_hook, hook_url
+from pressrun.platforms.options import LINK_PREVIEW
 from pressrun.platforms.post import Post
 from pressrun.platforms.text import utf16_units
 
@@ -22,6 +23,7 @@ class Slack(Platform):
     is_chat = True
     needs_url = False
     longest_text = 4000
+    post_options = (LINK_PREVIEW,)
     credentials = (Field("webhook_url", "Webhook URL", "Your Slack app's settings, Incoming Webhooks."),)
 
     def length(self, text: str, account: Json) -> int:
@@ -42,7 +44,8 @@ class Slack(Platform):
 
     async def publish(self, connection: Connection, post: Post) -> Published:
         # Escaping disarms <!channel> and <@name>; `mrkdwn` turns off the rest.
-        message = {"text": escape(post.text, quote=False), "mrkdwn": False, "unfurl_links": True}
+        message = {"text": escape(post.text, quote=False), "mrkdwn": False}
+        message |= dict.fromkeys(("unfurl_links", "unfurl_media"), LINK_PREVIEW.of(post.options))
         reply = await call_hook(connection, "POST", hook_url(connection), json=message)
         if not reply.ok or reply.text.strip() != "ok":
             raise _setback(reply)

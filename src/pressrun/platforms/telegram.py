@@ -7,13 +7,14 @@ import orjson
 
 from pressrun.core.errors import BadInput, Code
 from pressrun.core.jsontypes import Json
-from pressrun.core.time import HOUR, SECOND, Instant
+from pressrun.core.time import DAY, HOUR, SECOND, Instant, parse_duration
 from pressrun.net.reply import Reply
 from pressrun.net.verdicts import CannotTell, Gone, Published, Reconnect, Rejected, Setback
 from pressrun.platforms.base import Ability, Account, Field, ImageRules, MediaRules, Platform
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.hooks import call_hook
 from pressrun.platforms.live import Correction, Live
+from pressrun.platforms.options import LINK_PREVIEW, POLL, POLL_DURATION, POLL_MULTIPLE, SENSITIVE, SILENT
 from pressrun.platforms.post import Attachment, Post
 from pressrun.platforms.text import utf16_units
 
@@ -34,8 +35,17 @@ class Telegram(Platform):
         Field("chat_id", "Chat", "The @name of a public channel, or a chat's number.", secret=False),
     )
     media = MediaRules(images=10, image=ImageRules(side=2560, aspect=(0.05, 20)), video_size=50_000_000)
+    post_options = (
+        SENSITIVE,
+        LINK_PREVIEW,
+        SILENT,
+        POLL.but(longest=100, most=12),
+        POLL_DURATION.but(span=(5 * SECOND, 30 * DAY), step=SECOND),
+        POLL_MULTIPLE,
+    )
+    longest_question = 300
     replies = "thread"
-    corrects = Ability()
+    corrects = Ability(polls=False)
     withdraws = Ability(within=48 * HOUR)
 
     def limit(self, account: Json, *, reply: bool = False, media: bool = False) -> int:
@@ -86,19 +96,9 @@ class Telegram(Platform):
             )
         elif post.earlier:
             fields["reply_parameters"] = {"message_id": int(post.earlier[-1].id)}
-        entities = _quiet_mentions(post.text)
-        caption: Json = {"caption": post.text, "caption_entities": entities}
-        content: Json
-        if not post.media:
-            method, content = "sendMessage", {"text": post.text, "entities": entities}
-        elif post.media[0].is_video:
-            method, content = "sendVideo", caption | _video(post.media[0])
-        elif len(post.media) == 1:
-            method, content = "sendPhoto", caption | {"photo": post.media[0]}
-        else:
-            files = {f"file{index}": media for index, media in enumerate(post.media)}
-            album: list[Json] = [{"type": "photo", "media": f"attach://{name}"} for name in files]
-            method, content = "sendMediaGroup", {**files, "media": [album[0] | caption, *album[1:]]}
+        if SILENT.of(post.options):
+            fields["disable_notification"] = True
+        method, content = _content(post)
         fields |= content
         body = {"multipart": _form(fields)} if post.media else {"json": fields}
         message, reply = await _call(connection, method, "message_id", **body)
@@ -109,12 +109,9 @@ class Telegram(Platform):
         return Published(str(message["message_id"]), _permalink(message), reply, extra, warning)
 
     async def correct(self, connection: Connection, correction: Correction) -> Published:
-        live, text = correction.live, correction.post.text
+        live, post = correction.live, correction.post
         fields = {"chat_id": await _chat_of(connection, live), "message_id": int(live.id)}
-        if live.files:
-            fields |= {"caption": text, "caption_entities": _quiet_mentions(text)}
-        else:
-            fields |= {"text": text, "entities": _quiet_mentions(text)}
+        fields |= _caption(post) if live.files else _text(post)
         reply = await _ask(connection, "editMessageCaption" if live.files else "editMessageText", json=fields)
         if _says(reply, "message to edit not found"):
             raise Gone(reply)
@@ -151,6 +148,41 @@ async def _chat_of(connection: Connection, live: Live) -> str:
                 f"The post is in @{linked['name']}, and this channel's chat is not so named.", reply
             )
     return id
+
+
+def _content(post: Post) -> tuple[str, Json]:
+    """The method that sends the post, and its fields."""
+    if POLL.of(post.options):
+        return "sendPoll", _poll(post)
+    if not post.media:
+        return "sendMessage", _text(post)
+    hidden: Json = {"has_spoiler": True} if SENSITIVE.of(post.options) else {}
+    if post.media[0].is_video:
+        return "sendVideo", _caption(post) | hidden | _video(post.media[0])
+    if len(post.media) == 1:
+        return "sendPhoto", _caption(post) | hidden | {"photo": post.media[0]}
+    files = {f"file{index}": media for index, media in enumerate(post.media)}
+    album = [{"type": "photo", "media": f"attach://{name}", **hidden} for name in files]
+    return "sendMediaGroup", {**files, "media": [album[0] | _caption(post), *album[1:]]}
+
+
+def _text(post: Post) -> Json:
+    """Also for an edit, which would otherwise bring the link's preview back."""
+    preview = {} if LINK_PREVIEW.of(post.options) else {"link_preview_options": {"is_disabled": True}}
+    return {"text": post.text, "entities": _quiet_mentions(post.text), **preview}
+
+
+def _caption(post: Post) -> Json:
+    return {"caption": post.text, "caption_entities": _quiet_mentions(post.text)}
+
+
+def _poll(post: Post) -> Json:
+    return {
+        "question": post.text,
+        "options": [{"text": choice} for choice in POLL.of(post.options)],
+        "open_period": parse_duration(POLL_DURATION.of(post.options)) // SECOND,
+        "allows_multiple_answers": POLL_MULTIPLE.of(post.options),
+    }
 
 
 def _video(file: Attachment) -> Json:

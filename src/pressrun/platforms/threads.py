@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+import orjson
 import regex
 
 from pressrun.core.jsontypes import Json
@@ -26,6 +27,7 @@ from pressrun.platforms.meta.containers import Containers
 from pressrun.platforms.meta.counts import ThreadsCounts, scope_option
 from pressrun.platforms.meta.graph import EXPIRES_AT, expect, version_option
 from pressrun.platforms.meta.sign_in import ProfileSignIn
+from pressrun.platforms.options import POLL, REPLIES_FROM, SENSITIVE
 from pressrun.platforms.post import Post
 from pressrun.platforms.text import fold, link
 
@@ -35,6 +37,17 @@ _EMOJI = regex.compile(
     r"|\ufe0f?\u20e3"
 )
 _LINK = regex.compile(r"https?://\S+")
+_REPLY_CONTROLS = {
+    "following": "accounts_you_follow",
+    "followers": "followers_only",
+    "mentioned": "mentioned_only",
+}
+_WHO_REPLIES = (
+    ("everyone", "Everyone"),
+    ("followers", "Your followers"),
+    ("following", "People you follow"),
+    ("mentioned", "People you mention"),
+)
 
 
 class Threads(Containers):
@@ -47,6 +60,7 @@ class Threads(Containers):
         scope_option("each post's counts"),
         WITHDRAWING,
     )
+    post_options = (SENSITIVE, REPLIES_FROM.but(choices=_WHO_REPLIES), POLL.but(longest=25))
     media = MediaRules(
         images=20,
         image=ImageRules(size=8_000_000, side=1440, aspect=(0.1, 10)),
@@ -101,6 +115,15 @@ class Threads(Containers):
 
     def comparable(self, text: str) -> str:
         return fold(text.replace("#", ""))  # the first hashtag becomes the topic and loses its sign
+
+    def option_fields(self, post: Post) -> dict[str, str]:
+        fields = {"reply_control": _REPLY_CONTROLS.get(REPLIES_FROM.of(post.options), "")}
+        if post.media and SENSITIVE.of(post.options):
+            fields["is_spoiler_media"] = "true"
+        if choices := POLL.of(post.options):
+            poll = {f"option_{letter}": choice for letter, choice in zip("abcd", choices, strict=False)}
+            fields["poll_attachment"] = orjson.dumps(poll).decode()
+        return fields
 
     def worth_rebuilding(self, reason: str) -> bool:
         return not reason.startswith("INVALID_")

@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 from pressrun.core.jsontypes import Json
 from pressrun.core.live_post import LivePost
 from pressrun.platforms.live import Live
+from pressrun.platforms.options import POLL
 from pressrun.publishing import texts
 from pressrun.publishing.names import name_of
 from pressrun.store.change import Change
@@ -37,7 +38,8 @@ def live(change: Change, target: Target, part: LivePost, number: int) -> Live:
     slot, channel = change.get(Slot, target.slot_id), change.get(Channel, target.channel_id)
     files = 0 if number else len(texts.media_of(slot, target, channel))
     under = target.parts[0].id if number else ""
-    return Live(part.id, part.url, part.extra, target.post_at or change.now, files, under)
+    has_poll = bool(POLL.of(texts.options_of(target, channel, number)))
+    return Live(part.id, part.url, part.extra, target.post_at or change.now, files, under, has_poll)
 
 
 def channel_problem(channel: Channel) -> str | None:

@@ -45,12 +45,13 @@ def text_problems(channel: Channel, parts: Sequence[str], has_media: bool, chose
         return [problem]
     for number, text in enumerate(parts):
         name = f"Reply {number}" if number else "The text"
-        limit = texts.limit_of(channel, number, has_media)
         applying = options.of_part(adapter.post_options, chosen, number)
+        limit = texts.limit_of(channel, number, has_media, applying)
         if not text and (number or not has_media):
             found.append(f"{name} is empty.")
         elif limit is not None and (length := texts.length_of(channel, text, applying)) > limit:
             together = " with its content warning" if adapter.options_length(applying) else ""
+            together += " for a poll's question" if texts.question_limit(channel, applying) else ""
             found.append(
                 f"{name} is too long{together}: {adapter.label} counts {length:,} and allows {limit:,}."
             )

@@ -69,8 +69,11 @@ def render(slot: Slot, target: Target, channel: Channel, url: str, *, final: boo
     has_media = bool(media_of(slot, target, channel))
 
     def part(number: int, template: str) -> str:
-        limit = limit_of(channel, number, has_media)
-        taken = channel.adapter.options_length(options_of(target, channel, number))
+        applying = options_of(target, channel, number)
+        limit, taken = (
+            limit_of(channel, number, has_media, applying),
+            channel.adapter.options_length(applying),
+        )
         room = _Room.on(channel, limit and limit - taken, link)
         return templates.fill(template, _fitted(template, *words, room) | shown)
 
@@ -118,7 +121,14 @@ def length_of(channel: Channel, text: str, part_options: Json) -> int:
     return channel.adapter.length(text, channel.account) + channel.adapter.options_length(part_options)
 
 
-def limit_of(channel: Channel, number: int, has_media: bool) -> int | None:
+def question_limit(channel: Channel, part_options: Json) -> int | None:
+    """Set if the part is a poll, and its network takes less text for that."""
+    return channel.adapter.longest_question if options.POLL.of(part_options) else None
+
+
+def limit_of(channel: Channel, number: int, has_media: bool, part_options: Json | None = None) -> int | None:
+    if part_options and (limit := question_limit(channel, part_options)):
+        return limit
     return channel.adapter.limit(channel.account, reply=number > 0, media=has_media and not number)
 
 

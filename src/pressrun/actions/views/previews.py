@@ -37,8 +37,12 @@ def text(caller: Caller, channel_name: str, words: str) -> TextPreview:
         channel = Directory(change, caller.workspace_id)[channel_name]
     words = words.strip()
     options = channel.defaults or {}
-    problems = preflight.text_problems(channel, [words], False, options)
-    return _measure(channel, words, texts.length_of(channel, words, options), False, problems)
+    return {
+        "text": words,
+        "length": texts.length_of(channel, words, options),
+        "limit": texts.limit_of(channel, 0, False),
+        "problems": preflight.text_problems(channel, [words], False, options),
+    }
 
 
 def slot(caller: Caller, body: SlotIn, *, id: int | None = None) -> SlotPreview:
@@ -126,14 +130,10 @@ def _target(
     parts = texts.render(slot, target, channel, url, final=True)
     settled = target.state in ("published", "cancelled", "withdrawn")
     problems = [] if settled else preflight.problems(change, caller.app.settings, slot, target, parts)
-    length = texts.length_of(channel, parts[0], texts.options_of(target, channel))
-    return _measure(channel, target.text, length, bool(texts.media_of(slot, target, channel)), problems)
-
-
-def _measure(channel: Channel, shown: str, length: int, has_media: bool, problems: list[str]) -> TextPreview:
+    options, has_media = texts.options_of(target, channel), bool(texts.media_of(slot, target, channel))
     return {
-        "text": shown,
-        "length": length,
-        "limit": texts.limit_of(channel, 0, has_media),
+        "text": target.text,
+        "length": texts.length_of(channel, parts[0], options),
+        "limit": texts.limit_of(channel, 0, has_media, options),
         "problems": problems,
     }

@@ -19,6 +19,7 @@ from pressrun.platforms.base import (
 )
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.linkedin import api, auth, changes, feed, little_text, uploads
+from pressrun.platforms.linkedin import options as chosen
 from pressrun.platforms.linkedin.content import content_of
 from pressrun.platforms.linkedin.counts import LinkedInCounts
 from pressrun.platforms.listing import Listing
@@ -39,6 +40,7 @@ class LinkedIn(Platform):
         replies_option("comments under it"),
         option("api_version", "API version", "Each is retired after about a year.", api.VERSION),
     )
+    post_options = chosen.DECLARED
     media = MediaRules(
         images=20,
         card=ImageRules(),
@@ -48,9 +50,10 @@ class LinkedIn(Platform):
         video_seconds=(3, 30 * 60),
     )
     longest_text, longest_reply = 3000, 1250
+    longest_question = 140
     replies = "comment"
     counts = LinkedInCounts()
-    corrects = Ability("the link card stays as it was")
+    corrects = Ability("the link card stays as it was", polls=False)
     withdraws = Ability()
     sign_in = auth.LinkedInSignIn()
 
@@ -59,6 +62,11 @@ class LinkedIn(Platform):
 
     def length(self, text: str, account: Json) -> int:
         return utf16_units(text)
+
+    def option_problems(self, options: Json, account: Json) -> list[str]:
+        if account and api.is_organization(account) and chosen.VISIBILITY.of(options) == "connections":
+            return ["An organization has no connections, so its post cannot be for connections only."]
+        return []
 
     def composer_url(self, text: str, *, url: str, title: str, server: str, options: Json) -> str:
         return link("https://www.linkedin.com/feed/", shareActive="true", text=text)
@@ -91,8 +99,8 @@ class LinkedIn(Platform):
             return await _comment(connection, post)
         body: Json = {
             "author": connection.account["id"],
-            "commentary": little_text.escape(post.text),
-            "visibility": "PUBLIC",
+            "commentary": "" if chosen.POLL.of(post.options) else little_text.escape(post.text),
+            "visibility": chosen.VISIBILITY.of(post.options).upper(),
             "distribution": {
                 "feedDistribution": "MAIN_FEED",
                 "targetEntities": [],

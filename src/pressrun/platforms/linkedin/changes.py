@@ -8,6 +8,7 @@ from pressrun.net.reply import Reply
 from pressrun.net.verdicts import CannotTell, Rejected
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.linkedin import api, little_text
+from pressrun.platforms.linkedin.content import words_of
 from pressrun.platforms.live import Live, Shown
 
 
@@ -24,7 +25,7 @@ async def read(connection: Connection, live: Live) -> Shown | None:
         ) from None
     with reply.reading():
         item = reply.json()
-        text = str(item["message"]["text"]) if live.under else little_text.plain(item["commentary"])
+        text = str(item["message"]["text"]) if live.under else words_of(item)
     return Shown(live.published(reply), text, partial(little_text.same, text))
 
 

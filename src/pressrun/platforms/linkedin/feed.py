@@ -8,6 +8,7 @@ from pressrun.net.reply import Reply, word
 from pressrun.net.verdicts import Published, Wait
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.linkedin import api, little_text
+from pressrun.platforms.linkedin.content import words_of
 from pressrun.platforms.listing import Listed, Listing
 from pressrun.platforms.post import Post
 
@@ -56,10 +57,11 @@ def _post(item: Json, reply: Reply) -> Listed:
     return Listed(
         Published(urn, api.permalink(urn), reply),
         item["createdAt"],
-        partial(little_text.same, little_text.plain(item["commentary"])),
+        partial(little_text.same, words_of(item)),
         uploads=frozenset(filter(None, [*media, card.get("thumbnail")])),
         has_media=bool(media),
         # The text's links come back shortened, so only the card tells "New: {url}" from "New: {url}".
         card=frozenset(filter(None, [card.get("source"), card.get("title")])),
+        options={"visibility": item["visibility"].lower()} if item.get("visibility") else {},
         processing=None if item["lifecycleState"] == "PUBLISHED" else processing,
     )

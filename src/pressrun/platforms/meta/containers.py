@@ -54,6 +54,10 @@ class Containers(Graph):
     async def listed(self, connection: Connection, post: Post) -> Listing:
         """The account's recent posts."""
 
+    def option_fields(self, post: Post) -> dict[str, str]:
+        """What the post's options add to its container."""
+        return {}
+
     def path(self, connection: Connection, edge: str) -> str:
         return node(connection.account["id"], edge)
 
@@ -93,6 +97,7 @@ class Containers(Graph):
                 await self._require_finished(connection, child, state)
             form = {"media_type": "CAROUSEL", "children": ",".join(children)}
         form |= {self.text_field: post.text, "reply_to_id": post.earlier[-1].id if post.earlier else ""}
+        form |= self.option_fields(post)
         return Progress({"container": await self._create(connection, form), "made_at": connection.now()})
 
     def _item(self, media: Attachment) -> dict[str, str]:

@@ -14,6 +14,7 @@ from pressrun.platforms.live import Correction, Live, Shown
 from pressrun.platforms.post import Post
 from pressrun.platforms.text import link
 from pressrun.platforms.x import api, auth, counting, timeline, uploads, versions
+from pressrun.platforms.x import options as chosen
 from pressrun.platforms.x.counts import COUNTS_OPTION, XCounts
 
 _FORBIDDEN = re.compile("[\ufffe\ufeff\uffff]")
@@ -27,6 +28,7 @@ class X(Platform):
     default_url = api.HOST
     credentials = tokens.FIELDS
     options = (option("video_seconds", "Longest video", _LONGER_VIDEOS, default="140"), COUNTS_OPTION)
+    post_options = chosen.DECLARED
     media = MediaRules(
         images=4,
         image=ImageRules(types=("image/jpeg", "image/png", "image/webp")),
@@ -35,7 +37,9 @@ class X(Platform):
     )
     replies = "thread"
     counts = XCounts()
-    corrects = Ability("with Premium, five times; the post gets a new address", within=30 * MINUTE)
+    corrects = Ability(
+        "with Premium, five times; the post gets a new address", within=30 * MINUTE, polls=False
+    )
     withdraws = Ability()
     sign_in = auth.XSignIn()
     single_use_refresh = True
@@ -98,7 +102,7 @@ class X(Platform):
         return Progress(await uploads.advance(connection, post))
 
     async def publish(self, connection: Connection, post: Post) -> Published:
-        body: Json = {"text": post.text} if post.text else {}
+        body = ({"text": post.text} if post.text else {}) | chosen.fields(post.options)
         if post.media:
             if uploads.expired(connection, post):
                 raise Retry("X no longer holds the uploaded media.", start_over=True)

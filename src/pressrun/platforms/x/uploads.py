@@ -13,6 +13,7 @@ from pressrun.net.forms import Form, Upload
 from pressrun.net.reply import Reply
 from pressrun.net.verdicts import Rejected, Wait
 from pressrun.platforms.connection import Connection
+from pressrun.platforms.options import SENSITIVE
 from pressrun.platforms.post import Attachment, Post
 from pressrun.platforms.x import api
 
@@ -29,12 +30,15 @@ async def advance(connection: Connection, post: Post) -> Json:
         return {}
     done = post.uploaded
     file = post.media[len(done)]
+    metadata: Json = {"alt_text": {"text": file.alt}} if file.alt else {}
+    if SENSITIVE.of(post.options):
+        metadata["sensitive_media_warning"] = {"other": True}
     if upload := post.progress.get("upload"):
-        upload = await _continue(connection, file, upload)
+        upload = await _continue(connection, file, upload, metadata)
     else:
         upload = await _begin(connection, file)
     state = {"media": done, "expires": post.progress.get("expires", upload["expires"])}
-    if upload["processed"] and (upload.get("described") or not file.alt):
+    if upload["processed"] and (upload.get("described") or not metadata):
         return {**state, "media": [*done, upload["id"]]}
     return {**state, "upload": upload}
 
@@ -51,10 +55,10 @@ async def _begin(connection: Connection, file: Attachment) -> Json:
     return {"id": data["id"], "expires": expires, "chunks": 0, "processed": not file.is_video}
 
 
-async def _continue(connection: Connection, file: Attachment, upload: Json) -> Json:
+async def _continue(connection: Connection, file: Attachment, upload: Json, metadata: Json) -> Json:
     id, index = upload["id"], upload["chunks"]
     if upload["processed"]:
-        body = {"id": id, "metadata": {"alt_text": {"text": file.alt}}}
+        body = {"id": id, "metadata": metadata}
         api.created(await api.call(connection, "POST", "/2/media/metadata", json=body))
         return {**upload, "described": True}
     if index * CHUNK < file.size:

@@ -7,7 +7,7 @@ from pressrun.net.reply import Reply
 from pressrun.net.verdicts import Gone, OtherAccount, Published, Rejected
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.live import Correction, Live, Shown
-from pressrun.platforms.x import api, timeline
+from pressrun.platforms.x import api, options, timeline
 
 _AUTHOR = re.compile(r"https?://[^/]+/(?!i/)([^/]+)/")
 
@@ -63,6 +63,7 @@ async def edit(connection: Connection, correction: Correction) -> Published:
         correction.refuse_edited(Shown(current.post, timeline.words(tweet), current.says))
     # X takes an edit only of the newest version, so one that arrives late cannot be applied twice.
     body: Json = {"text": text, "edit_options": {"previous_post_id": current.post.id}}
+    body |= options.fields(correction.post.options)
     if current.has_media:
         body["media"] = {"media_ids": timeline.media_ids(tweet)}
     if current.parent:
