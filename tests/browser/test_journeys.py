@@ -74,7 +74,7 @@ def test_from_the_first_run_to_a_published_article(world, page):
     entry = page.locator(".entry", has=page.get_by_role("img", name="Ghost"))
     entry.drag_to(page.locator("[data-day='2027-03-04']"))
     sees(page, "Moved to Thu 4 Mar, 10:00")
-    expect(page.locator("[data-day='2027-03-04'] .entry")).to_have_count(3)
+    expect(page.locator("[data-day='2027-03-04'] .entry").get_by_role("img")).to_have_count(3)
 
     # Home notices the failure by itself.
     page.goto("/")
@@ -152,7 +152,7 @@ def test_a_post_is_rescheduled_by_keyboard_on_a_phone(world, signed_in):
     slot = world.post("bluesky", at="2027-03-02 10:00")
     page.set_viewport_size(PHONE)
     page.goto("/")
-    for role, name in [("button", "Menu"), ("link", "Calendar"), ("link", "10:00"), ("button", "Reschedule")]:
+    for role, name in [("button", "Menu"), ("link", "Calendar"), ("link", "Hello"), ("button", "Reschedule")]:
         page.get_by_role(role, name=name).first.press("Enter")
     expect(page.get_by_label("New time")).to_be_focused()
     page.get_by_label("New time").fill("2027-03-05T08:15")

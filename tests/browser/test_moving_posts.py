@@ -1,40 +1,82 @@
-"""Dragging posts in the calendar, and what the pages say about their times."""
+"""Moving posts in the calendar, and what the pages say about their times."""
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.using import press, sees
+from pressrun.core.time import DAY, to_iso
+from tests.browser.using import PHONE, follow, press, sees
 
 pytestmark = pytest.mark.usefixtures("signed_in")
 
 
-def drag(page, network, day):
-    entry = page.locator(".entry", has=page.get_by_role("img", name=network))
-    entry.drag_to(page.locator(f"[data-day='{day}']"))
+def on_day(page, day):
+    return page.locator(f"[data-day='2027-03-{day:02}'] .entry")
 
 
-def test_the_slots_time_follows_its_dragged_posts(page, world):
-    world.connect("mastodon"), world.connect("bluesky")
+def drag(page, day, new_day):
+    on_day(page, day).first.drag_to(page.locator(f"[data-day='2027-03-{new_day:02}']"))
+
+
+def test_a_card_is_dragged_and_moved_by_keyboard_and_goes_out_once_on_its_new_day(page, world, refusals):
+    networks = [world.connect("mastodon"), world.connect("bluesky")]
     slot = world.post("mastodon", "bluesky", at="2027-03-02T10:00:00Z")
     page.goto("/w/1/calendar")
-    for count, network in enumerate(("Mastodon", "Bluesky"), 1):
-        drag(page, network, "2027-03-05")
-        expect(page.locator("[data-day='2027-03-05'] .entry")).to_have_count(count)
+    other = page.context.new_page()
+    other.goto("/w/1/calendar")
+    drag(page, 2, 5)
+    sees(page, "Moved to Fri 5 Mar, 11:00 on mastodon and bluesky.")
+    expect(on_day(page, 5).get_by_role("img")).to_have_count(2)
     assert world.slot(slot)["scheduled_at"] == "2027-03-05T10:00:00Z"
+    drag(other, 2, 9)
+    sees(other, "Nothing was moved")
+
+    page.get_by_role("link", name="Hello").focus()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("New day")).to_be_focused()
+    page.keyboard.press("Enter")
+    sees(page, "The post is on that day already")
+    page.get_by_label("New day").fill("2027-03-03")
+    page.get_by_role("button", name="Move it").dblclick()
+    sees(page, "Moved to Wed 3 Mar, 11:00")
+    expect(on_day(page, 3).get_by_role("link")).to_be_focused()
+
+    page.reload()
+    on_day(page, 3).click()
+    page.wait_for_url(f"**/slots/{slot['id']}")
+    page.go_back()
+    expect(on_day(page, 3)).to_have_count(1)
+    world.work("2d")
+    assert [network.posts for network in networks] == [[], []]
+    world.work("1h"), world.work("7d")
+    assert [[to_iso(post.at) for post in each.posts] for each in networks] == [["2027-03-03T10:00:00Z"]] * 2
 
 
 def test_a_drop_before_the_article_is_refused_and_one_on_a_full_week_says_why(page, world, refusals):
     world.connect("ghost", "blog"), world.connect("mastodon", weekly_cap=1)
     slot = world.article("blog", "mastodon", at="2027-03-05T10:00:00Z")
-    page.goto("/w/1/calendar")
-    drag(page, "Mastodon", "2027-03-03")
+    page.goto("/w/1/calendar?channel=mastodon")
+    drag(page, 5, 3)
     sees(page, "The post cannot go before its article")
     assert world.target(slot, "mastodon")["post_at"] == "2027-03-05T10:00:00Z"
 
     world.post("mastodon", at="2027-03-16T10:00:00Z")
-    drag(page, "Mastodon", "2027-03-15")
+    drag(page, 5, 15)
     sees(page, "waits for an opening under the weekly cap")
     assert world.target(slot, "mastodon")["post_at"] == "2027-03-23T10:00:00Z"
+
+
+def test_a_phone_opens_a_full_month_at_today(page, world):
+    world.connect("mastodon")
+    for day in range(2, 16):
+        world.post("mastodon", text=f"Post {day}", at=f"2027-03-{day:02} 18:00", review=True)
+    world.clock.advance(13 * DAY)
+    page.set_viewport_size(PHONE)
+    page.goto("/w/1/calendar")
+    expect(page.get_by_role("group", name="Today").get_by_text("Awaiting review")).to_be_in_viewport()
+    expect(page.get_by_role("link", name="Post 13")).to_be_hidden()
+    follow(page, "Show the days before today")
+    sees(page, "Post 13")
 
 
 def test_a_channels_page_says_which_posts_its_new_rules_reach(page, world):

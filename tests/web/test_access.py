@@ -42,6 +42,7 @@ LEAST_ROLE = {
             {W}/autopilot/topics {W}/autopilot/topics/{{id}}/merge {W}/autopilot/topics/{{id}}/split
             {W}/autopilot/topics/{{id}}/page
             {W}/autopilot/refresh {W}/autopilot/topics/{{id}}/dismiss /slots/{{id}}/approve
+            /slots/{{id}}/move
             /slots/{{id}}/reject /slots/{{id}}/retry /targets/{{id}}/retry /targets/{{id}}/reschedule""",
     },
     "owner": {"GET": "", "POST": f"{W}/workspaces {W}/credits"},

@@ -1,4 +1,4 @@
-"""Review, a slot's page, manual posts, failures and the calendar."""
+"""Review, a slot's page, manual posts and failures."""
 
 import pytest
 
@@ -127,37 +127,11 @@ def test_a_writer_posts_by_hand_and_an_editor_may_skip(world, people, owner):
     assert [world.target(slot)["state"] for slot in (done, skipped)] == ["published", "cancelled"]
 
 
-def days_of(page):
-    """The hours of the posts in each day that has some."""
-    days, day = {}, None
-    for _, attributes in page.tags:
-        day = attributes.get("data-day", day)
-        if "data-hour" in attributes:
-            days.setdefault(day, []).append(attributes["data-hour"])
-    return days
-
-
-def test_the_calendar_puts_each_target_on_its_own_local_day(world, owner):
-    world.connect("ghost", "blog")
-    world.connect("bluesky", release="next day 08:00")
-    world.article("blog", "bluesky", at="2027-03-27 23:30")  # the clocks go forward that night
-    world.post("mastodon", at="2027-03-29 00:00")
-    week = {"2027-03-27": ["23:30"], "2027-03-28": ["08:00"]}
-    assert days_of(owner.open("/w/1/calendar")) == week | {"2027-03-29": ["00:00"]}
-    assert days_of(owner.open("/w/1/calendar?view=week&date=2027-03-24")) == week
-    assert days_of(owner.open("/w/1/calendar?channel=blog")) == {"2027-03-27": ["23:30"]}
-    assert days_of(owner.open("/w/1/calendar?state=waiting_on_parent")) == {"2027-03-28": ["08:00"]}
-    listed = owner.open("/w/1/calendar?view=list&date=2027-03-29")
-    assert "Hello" in listed and "Cold brew" not in listed
-
-
-def test_a_full_day_and_a_wide_slot_say_how_many_more(world, owner):
+def test_a_wide_slot_says_how_many_more(world, owner):
     names = [f"x-{number}" for number in range(110)]
     for name in names:
         channels.create(world.owner, ChannelIn(name=name, platform="x", mode="manual"))
     world.post(*names, at=LATER)
-    assert "99+ more" in owner.open("/w/1/calendar")
-    assert "98 more" in owner.open("/w/1/calendar?view=week")
     assert "80 more" in owner.open("/slots/1")
     assert "target-110" in owner.open("/slots/1?target=110").attributes("id")
     last = owner.open("/slots/1?skip=90").attributes("id")

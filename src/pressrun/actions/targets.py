@@ -1,7 +1,8 @@
 """What a person can do with one target, or with all the failed ones."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from typing import Literal
 
 from typing_extensions import TypedDict
 
@@ -12,18 +13,21 @@ from pressrun.actions.views.find import matching
 from pressrun.core import reasons
 from pressrun.core.errors import UNDECIDED, BadInput, Code, IllegalMove
 from pressrun.core.machines import APPROVED
+from pressrun.core.plurals import listed
 from pressrun.core.reasons import Delay
-from pressrun.core.time import parse_duration
+from pressrun.core.time import Instant, parse_duration
 from pressrun.core.wallclock import show
 from pressrun.publishing import doubts, planner
 from pressrun.publishing.lifecycle import Lifecycle, refuse_in_flight
 from pressrun.publishing.saving.content import future_time
 from pressrun.store.change import Change
 from pressrun.store.lists import targets
-from pressrun.store.records import Channel, Slot, Target
+from pressrun.store.records import Channel, Slot, Target, Workspace
 
 MAX_REPLAY = 10_000
 SHOWN = 100
+
+NewTime = Instant | Literal["queue"] | None
 
 # What a person risks with a replay that names one of the codes which are otherwise left out.
 _RISKS: dict[Code | None, str] = {
@@ -103,24 +107,34 @@ def reschedule(caller: Caller, id: int, when: str) -> TargetView:
         if when.lower() == "now" and slot.status not in APPROVED:
             step = "Submit" if slot.status == "draft" else "Approve"
             raise BadInput(f"Nothing in this slot goes out before it is approved. {step} the slot first.")
+        at: NewTime = "queue" if when.lower() == "queue" else future_time(when, zone, change.now)
+        set_times(change, slot, {target: at})
+
+    return _act(caller, id, "reschedule", act)
+
+
+def set_times(change: Change, slot: Slot, times: Mapping[Target, NewTime]) -> None:
+    """Give some of a slot's unsent posts new times, or refuse. A share with None follows its article."""
+    life, zone = Lifecycle(change), change.get(Workspace, slot.workspace_id).zone
+    for target, at in times.items():
         life.unschedule(target, "rescheduled")
-        if when.lower() == "queue":
+        if at == "queue":
             planner.queue(change, target)
         else:
-            planner.set_time(change, target, future_time(when, zone, change.now))
-        name = change.get(Channel, target.channel_id).name
-        change.journal.edited(slot.workspace_id, slot.id, f"Rescheduled the post on {name}")
-        life.release_all(slot)
-        change.run_deferred()
-        delays = reasons.delays_of(target.reason)
+            planner.set_time(change, target, at)
+    channels = change.load(Channel, [target.channel_id for target in times])
+    names = listed([channel.name for channel in channels.values()])
+    change.journal.edited(slot.workspace_id, slot.id, f"Rescheduled the post on {names}")
+    life.release_all(slot)
+    change.run_deferred()
+    for target in times:
+        name, delays = channels[target.channel_id].name, reasons.delays_of(target.reason)
         if Delay.ARTICLE in delays:
             article_at = show(slot.expected_at or change.family(slot.id)[0].post_at or 0, zone)
             raise BadInput(f"The post cannot go before its article, which is planned for {article_at}.")
         if slot.expires_at and (target.post_at or 0) > slot.expires_at:
             cause = f"The rules of {name} would put the post" if delays - {Delay.TOO_LATE} else "That is"
             raise BadInput(f"{cause} after the slot expires, on {show(slot.expires_at, zone)}.")
-
-    return _act(caller, id, "reschedule", act)
 
 
 def replay(

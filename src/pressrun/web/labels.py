@@ -26,6 +26,8 @@ _LABELS = {
     "channel": "Channel",
     "scheduled_at": "Date and time",
     "expires_at": "Too late after",
+    # The calendar.
+    "new_day": "New day",
     # A channel.
     "url": "Address",
     "credentials": "Credentials",

@@ -34,6 +34,14 @@ class Times:
     def full(self, iso: str) -> str:
         return f"{self.moment(iso):%a %Y-%m-%d %H:%M:%S} {self.zone.key}"
 
+    def elsewhere(self, iso: str, zone: str | None) -> str:
+        """The time in another zone, with its weekday if that differs. Empty if the clocks agree."""
+        here, there = self.moment(iso), Times(zone, self.now).moment(iso)
+        if here.utcoffset() == there.utcoffset():
+            return ""
+        weekday = f"{there:%a} " if here.date() != there.date() else ""
+        return f"{weekday}{there:%H:%M} in {(zone or 'UTC').rpartition('/')[2].replace('_', ' ')}"
+
     def field(self, iso: str | None) -> str:
         """For a datetime-local input."""
         return f"{self.moment(iso):%Y-%m-%dT%H:%M}" if iso else ""

@@ -281,12 +281,17 @@ def target_view(caller: Caller, change: Change, target: Target) -> TargetView:
     }
 
 
-def target_views(caller: Caller, change: Change, ids: Iterable[int]) -> list[TargetView]:
+def load_for_views(change: Change, ids: Iterable[int]) -> list[Target]:
+    """The targets, once all that their views need has been read in a few queries."""
     found = change.load(Target, ids).values()
     change.load(Slot, [target.slot_id for target in found])
     change.load(Channel, [target.channel_id for target in found])
     stored_counts.load(change, found)
-    return [target_view(caller, change, target) for target in found]
+    return list(found)
+
+
+def target_views(caller: Caller, change: Change, ids: Iterable[int]) -> list[TargetView]:
+    return [target_view(caller, change, target) for target in load_for_views(change, ids)]
 
 
 def slot_view(caller: Caller, change: Change, slot: Slot) -> SlotView:

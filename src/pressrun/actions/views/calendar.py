@@ -1,48 +1,160 @@
-"""Targets by day, each at its own time."""
+"""The calendar. A card is one slot's posts on one day, so a slot that goes out over two days has two."""
 
-from dataclasses import replace
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import date, time, timedelta
 from zoneinfo import ZoneInfo
 
 from typing_extensions import TypedDict
 
+from pressrun.actions import paging
 from pressrun.actions.caller import Caller
-from pressrun.actions.paging import COUNTED
-from pressrun.actions.views import TargetView, target_views
+from pressrun.actions.paging import Page
+from pressrun.actions.views import TargetView, load_for_views, target_view
+from pressrun.actions.views.attention import Place
 from pressrun.actions.views.find import matching
-from pressrun.core.machines import State
+from pressrun.core.machines import State, Status
+from pressrun.core.time import Instant, to_datetime, to_iso
 from pressrun.core.wallclock import on
-from pressrun.store.lists import targets
+from pressrun.store.change import Change
+from pressrun.store.lists import calendar
+from pressrun.store.lists.calendar import Alike
+from pressrun.store.paging import parse_cursor
+from pressrun.store.records import Slot, Target, Workspace
+
+
+@dataclass(frozen=True)
+class Shown:
+    """Which posts a calendar shows, and the zone in which its days begin."""
+
+    zone: ZoneInfo
+    channel: str | None = None
+    state: State | None = None
+    in_review: bool = False  # with the state "pending"
+
+    def span(self, day: date) -> tuple[Instant, Instant]:
+        return on(day, time(), self.zone), on(day + timedelta(days=1), time(), self.zone)
+
+
+class Posts(TypedDict):
+    """Those of a card's posts that stand alike."""
+
+    count: int
+    example: TargetView
+    channels: list[str]  # one for each platform
+
+
+class Card(TypedDict):
+    slot_id: int
+    workspace: Place
+    date: date
+    title: str
+    status: Status
+    first_at: str
+    last_at: str
+    platforms: dict[str, int]  # each with its number of posts
+    posts: list[Posts]
 
 
 class Day(TypedDict):
     date: date
-    items: list[TargetView]
-    more: int  # up to COUNTED
+    items: list[Card]
+    more: int
+    is_counted: bool  # if not, there are at least `more`
+    for_a_person: int  # of the `more`, those with a post that has failed or is left to make by hand
 
 
-def days(
-    caller: Caller,
-    first: date,
-    count: int,
-    *,
-    each: int,
-    channel: str | None = None,
-    state: State | None = None,
-) -> list[Day]:
-    """The first `each` targets of `count` days in the workspace's zone."""
-    with caller.look() as change:
-        zone = caller.workspace(change).zone or ZoneInfo("UTC")
-        wanted = matching(caller, change, state=state, channel=channel)
-        found = {}
+def days(callers: Sequence[Caller], shown: Shown, first: date, count: int, *, each: int) -> list[Day]:
+    """The first `each` cards of `count` days. `callers` is one person in each workspace that is shown."""
+    with callers[0].app.look(*(caller.workspace_id for caller in callers)) as change:
+        reader, found = _Reader(callers, change, shown), list[Day]()
         for day in (first + timedelta(days=number) for number in range(count)):
-            since, until = on(day, time(), zone), on(day + timedelta(days=1), time(), zone)
-            found[day] = list(
-                targets.first(change, replace(wanted, since=since, until=until), each + COUNTED)
+            since, until = shown.span(day)
+            seen, are_all = reader.days.slots((since, 0), until, each)
+            reader.read(day, [slot.slot_id for slot in seen[:each]])
+            rest = seen[each:]
+            waiting = sum(bool(slot.for_a_person) for slot in rest)
+            found.append(
+                {"date": day, "items": [], "more": len(rest), "is_counted": are_all, "for_a_person": waiting}
             )
-        shown = target_views(caller, change, [id for ids in found.values() for id in ids[:each]])
-    views = {view["id"]: view for view in shown}
-    return [
-        {"date": day, "items": [views[id] for id in ids[:each]], "more": len(ids[each:])}
-        for day, ids in found.items()
-    ]
+        for card in reader.cards():
+            found[(card["date"] - first).days]["items"].append(card)
+        return found
+
+
+def page(
+    callers: Sequence[Caller], shown: Shown, first: date, cursor: str | None, limit: int = paging.USUAL
+) -> Page[Card]:
+    """The cards from a day on, in the order of their times."""
+    at, slot_id = parse_cursor(cursor, 2) if cursor else (shown.span(first)[0], 0)
+    with callers[0].app.look(*(caller.workspace_id for caller in callers)) as change:
+        reader, after = _Reader(callers, change, shown), (at, slot_id)
+        while len(reader.places) <= limit and (start := reader.next_time(after[0])):
+            day = to_datetime(start, shown.zone).date()
+            until, room = shown.span(day)[1], limit + 1 - len(reader.places)
+            seen, are_all = reader.days.slots(max(after, (start, 0)), until, room)
+            # A card with posts before the cursor was on an earlier page.
+            reader.read(day, [slot.slot_id for slot in seen[:room]], after)
+            is_done = are_all and len(seen) <= room
+            after = (until, 0) if is_done else (seen[room - 1].first_at, seen[room - 1].slot_id)
+        cursor = ".".join(map(str, reader.places[limit - 1])) if len(reader.places) > limit else None
+        return {"items": reader.cards()[:limit], "next_cursor": cursor}
+
+
+class _Reader:
+    """Finds cards day by day, and then loads what they show all at once."""
+
+    def __init__(self, callers: Sequence[Caller], change: Change, shown: Shown) -> None:
+        self._change, self._shown = change, shown
+        self._callers = {caller.workspace_id: caller for caller in callers}
+        self._wanted = matching(callers[0], change, state=shown.state, channel=shown.channel)
+        self._found: list[tuple[date, list[list[Alike]]]] = []
+        self.days = calendar.Days(change, self._callers.keys(), self._wanted, shown.in_review)
+        self.places: list[calendar.Place] = []
+
+    def next_time(self, since: Instant) -> Instant | None:
+        return calendar.next_time(self._change, self._callers.keys(), replace(self._wanted, since=since))
+
+    def read(self, day: date, slot_ids: list[int], after: calendar.Place = (0, 0)) -> None:
+        by_slot = defaultdict[int, defaultdict[object, list[Alike]]](lambda: defaultdict(list))
+        places: dict[int, calendar.Place] = {}
+        for each in self.days.targets(slot_ids, *self._shown.span(day)):
+            standing = each.parent, each.state, each.error_code, each.is_held_up, each.is_amended
+            by_slot[each.slot_id][standing].append(each)
+            places.setdefault(each.slot_id, (each.first_at, each.slot_id))
+        for place in sorted(place for place in places.values() if place > after):
+            self.places.append(place)
+            self._found.append((day, list(by_slot[place[1]].values())))
+
+    def cards(self) -> list[Card]:
+        change, examples = self._change, [alike[0].id for _, groups in self._found for alike in groups]
+        change.load(Workspace, {target.workspace_id for target in load_for_views(change, examples)})
+        return [self._card(day, groups) for day, groups in self._found]
+
+    def _card(self, day: date, groups: list[list[Alike]]) -> Card:
+        change, every = self._change, [each for alike in groups for each in alike]
+        slot = change.get(Slot, every[0].slot_id)
+        workspace, caller = change.get(Workspace, slot.workspace_id), self._callers[slot.workspace_id]
+        platforms = Counter[str]()
+        for each in every:
+            platforms[each.platform] += each.targets
+        posts: list[Posts] = [
+            {
+                "count": sum(each.targets for each in alike),
+                "example": target_view(caller, change, change.get(Target, alike[0].id)),
+                "channels": [each.channel for each in alike],
+            }
+            for alike in groups
+        ]
+        return {
+            "slot_id": slot.id,
+            "workspace": {"id": workspace.id, "name": workspace.name, "timezone": workspace.timezone},
+            "date": day,
+            "title": posts[0]["example"]["title"],
+            "status": slot.status,
+            "first_at": to_iso(every[0].first_at),
+            "last_at": to_iso(max(each.last_at for each in every)),
+            "platforms": platforms,
+            "posts": posts,
+        }

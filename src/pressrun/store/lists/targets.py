@@ -1,10 +1,10 @@
 """A workspace's targets in the order of their times. A draft that has no time is in no list."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Column, ScalarSelect, Select, func, or_, select, text
+from sqlalchemy import Column, ColumnElement, ScalarSelect, Select, func, literal_column, or_, select
 
 from pressrun.core.errors import Code
 from pressrun.core.machines import State
@@ -12,6 +12,7 @@ from pressrun.core.time import Instant
 from pressrun.store import paging
 from pressrun.store.bulk import among
 from pressrun.store.change import Change
+from pressrun.store.rows import Condition
 from pressrun.store.schema.publishing import AT_REST, IS_CLAIMED, channels, slots, targets, work
 
 _ORDER = targets.c.post_at, targets.c.id
@@ -57,7 +58,8 @@ def _of_slot(column: Column[Any]) -> ScalarSelect[Any]:
 
 
 def _query(change: Change, wanted: Filter) -> Select[int, Any]:
-    query = _by_index(change, wanted).where(~_of_slot(slots.c.deleted))
+    query = select(targets.c.id, targets.c.post_at).where(*in_time(change, wanted), *by_index(change, wanted))
+    query = query.where(~_of_slot(slots.c.deleted))
     if wanted.codes is not None:
         query = query.where(targets.c.error_code.in_(sorted(wanted.codes)))
     if wanted.ids is not None:
@@ -75,25 +77,36 @@ def _query(change: Change, wanted: Filter) -> Select[int, Any]:
     return query
 
 
-def _by_index(change: Change, wanted: Filter) -> Select[int, Any]:
-    """The conditions that choose the index: the channel's, the workspace's, or the one of resting states."""
-    state, until = wanted.state, wanted.until
-    query = select(targets.c.id, targets.c.post_at).where(targets.c.post_at >= (wanted.since or 0))
+def by_index(
+    change: Change, wanted: Filter, is_own: Callable[[ColumnElement[int]], Condition] | None = None
+) -> list[Condition]:
+    """The conditions that choose the index: the channel's, the workspace's, or the one of resting states.
+
+    `is_own` tests a workspace's id, where that is not simply the filter's.
+    """
+    state, conditions = wanted.state, list[Condition]()
     if wanted.channel_id:
-        query = query.where(targets.c.channel_id == wanted.channel_id)
+        conditions.append(targets.c.channel_id == wanted.channel_id)
     # For the common states the channel's index is best, and naming the workspace would offer another.
     if not wanted.channel_id or state not in (None, "scheduled", "published"):
         # The few in flight are found by their ids. Adding 0 keeps the database off the workspace's index.
         own = targets.c.workspace_id + 0 if state == "publishing" else targets.c.workspace_id
-        query = query.where(own == wanted.workspace_id)
-    if state == "published":
-        # Nothing is published in the future, so the scheduled rows need not be walked past.
-        until = min(until or change.now + 1, change.now + 1)
-    elif state == "publishing":
+        conditions.append(is_own(own) if is_own else own == wanted.workspace_id)
+    if state == "publishing":
         in_flight = change.connection.scalars(select(work.c.target_id).where(IS_CLAIMED))
-        query = query.where(among(targets.c.id, in_flight))
-    elif state:
-        query = query.where(text(AT_REST))
-    if state:
-        query = query.where(targets.c.state == state)
-    return query if until is None else query.where(targets.c.post_at < until)
+        conditions.append(among(targets.c.id, in_flight))
+    elif state and state != "published":
+        conditions.append(literal_column(AT_REST))
+    return [*conditions, targets.c.state == state] if state else conditions
+
+
+def end_of(change: Change, wanted: Filter) -> Instant | None:
+    """Nothing is published in the future, so the scheduled rows need not be walked past."""
+    if wanted.state == "published":
+        return min(wanted.until or change.now + 1, change.now + 1)
+    return wanted.until
+
+
+def in_time(change: Change, wanted: Filter) -> list[Condition]:
+    start, end = targets.c.post_at >= (wanted.since or 0), end_of(change, wanted)
+    return [start] if end is None else [start, targets.c.post_at < end]
