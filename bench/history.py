@@ -1,14 +1,16 @@
 """A million published targets and 200,000 future ones, written straight into the tables."""
 
 import asyncio
+import random
 from dataclasses import replace
+from itertools import accumulate
 from operator import attrgetter
 
 from sqlalchemy import select, text
 
 from pressrun.automation import day_sums
 from pressrun.core.time import DAY, MINUTE, to_datetime
-from pressrun.store import bulk
+from pressrun.store import bulk, search_index
 from pressrun.store.records import COLUMNS, Article, Slot, Target, Work
 from pressrun.store.schema import publishing
 from pressrun.store.schema.counts import counts
@@ -19,6 +21,15 @@ ARTICLE_EVERY = 50  # slots, of which the published ones all share it
 COUNTS = ("target_id", "read_at", "likes", "reposts", "replies")
 FIGURES = ("article_id", "first_day", "last_day", "clicks", "impressions", "position")
 LOG = ("workspace_id", "at", "actor", "action", "slot_id", "target_id", "message", "response")
+# As in a language, a few of these are in most posts, and most are rare.
+VOCABULARY = ["".join(random.Random(n).choices("abcdefghijklmnopqrstuvwxyz", k=7)) for n in range(30_000)]
+FREQUENCIES = list(accumulate(1 / rank for rank in range(1, len(VOCABULARY) + 1)))
+
+
+def _text(id, is_old):
+    words = random.Random(id).choices(VOCABULARY, cum_weights=FREQUENCIES, k=12)
+    words += ["Café", "東京の喫茶店"] * (id % 100 == 0) + ["formerly"] * is_old
+    return f"An ordinary post, number {id}: {' '.join(words)}"
 
 
 def fill(installation, published=PAST, scheduled=FUTURE, days=365):
@@ -35,10 +46,11 @@ def fill(installation, published=PAST, scheduled=FUTURE, days=365):
             article_ids = iter(bulk.reserve_ids(connection, publishing.articles, CHUNK // ARTICLE_EVERY))
             articles, slots, targets, work, live, log, counted = [], [], [], [], [], [], []
             for place, (id, at) in enumerate(zip(slot_ids, times[start : start + CHUNK], strict=True)):
-                words, state = f"An ordinary post, number {id}", "published" if at < now else "scheduled"
+                words, state = _text(id, at < now - days * DAY // 2), "published" if at < now else "scheduled"
                 slots.append(
                     Slot(id, workspace, "bench", at, state, scheduled_at=at, approved_at=at, text=words)
                 )
+                slots[-1].labels = [f"Campaign {id // 5000}", *["Paid"] * (id % 3 == 0)]
                 if place % ARTICLE_EVERY == 0:
                     slots[-1].article_id, address = next(article_ids), f"blog.example/{id}"
                     url = f"https://{address}"
@@ -73,6 +85,9 @@ def fill(installation, published=PAST, scheduled=FUTURE, days=365):
                 bulk.insert(
                     connection, kind.table, COLUMNS[kind], list(map(attrgetter(*COLUMNS[kind]), records))
                 )
+            posts = (targets[first : first + PER_SLOT] for first in range(0, len(targets), PER_SLOT))
+            named = ({target.channel_id: None for target in each} for each in posts)
+            search_index.Rows(zip(slots, named, strict=True)).insert(connection)
             bulk.insert(connection, publishing.live_posts, tuple(publishing.live_posts.c.keys()), live)
             bulk.insert(connection, counts, COUNTS, counted)
             bulk.insert(connection, publishing.activity, LOG, log)

@@ -70,17 +70,17 @@ def other(world):
 
 @pytest.fixture
 def rows_written(app):
-    """For each transaction that commits from now on."""
+    """For each transaction that commits from now on, without the full-text index's own pages."""
     counts = []
 
-    @event.listens_for(app.database.engine, "before_cursor_execute")
-    def begin(connection, _cursor, statement, *_):
-        if statement == "BEGIN IMMEDIATE":
-            connection.info["before"] = connection.connection.driver_connection.total_changes
+    @event.listens_for(app.database.engine, "after_cursor_execute")
+    def count_rows(connection, cursor, statement, *_):
+        before = 0 if statement == "BEGIN IMMEDIATE" else connection.info.get("rows", 0)
+        connection.info["rows"] = before + max(cursor.rowcount, 0)
 
     @event.listens_for(app.database.engine, "commit")
     def commit(connection):
-        counts.append(connection.connection.driver_connection.total_changes - connection.info["before"])
+        counts.append(connection.info["rows"])
 
     return counts
 
@@ -147,7 +147,8 @@ def test_new_credentials_do_not_keep_the_write_lock_while_the_steps_are_stored(w
 
 def test_a_few_posts_with_long_texts_are_written_one_at_a_time(world, rows_written):
     body = {"targets": [{"channel": "one"}], "draft": True}
-    made = slots.create_many(world.owner, [SlotIn(text=f"{n} {'word ' * 2000}", **body) for n in range(5)])
+    words = " ".join(map(str, range(2000)))  # all different, so that their row in the index is long too
+    made = slots.create_many(world.owner, [SlotIn(text=f"{n} {words}", **body) for n in range(5)])
     assert [world.slot(slot)["text"] for slot in made] == [slot["text"] for slot in made]
     assert len(rows_written) > 20 and max(rows_written) < 10
 

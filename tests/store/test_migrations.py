@@ -20,6 +20,7 @@ from pressrun.core.settings import Settings
 from pressrun.core.time import ManualClock
 from pressrun.store.database import Database
 from pressrun.store.schema import metadata
+from pressrun.store.schema.search import FULL_TEXT
 from tests.store.sample import shown
 from tests.store.upgrading import DATA, IN_USE, installed
 from tests.world import SECRET_KEY, World, both_databases
@@ -29,7 +30,12 @@ RELEASES = sorted(file.parent for file in DATA.glob("*/shown.json"))
 
 @both_databases
 def test_the_migrations_arrive_at_the_declared_schema(app):
-    ours = {"include_name": lambda name, kind, _: kind != "table" or not name.startswith("pgqueuer")}
+    def is_declared(_, name, *more):
+        """PgQueuer has tables of its own, and each database has its own full-text index."""
+        full_text = (FULL_TEXT, "slot_words_by_word") if app.database.sqlite else ()
+        return not (name or "").startswith(("pgqueuer", *full_text))
+
+    ours = {"include_object": is_declared}
     with app.database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection, opts=ours), metadata) == []
         for table in metadata.tables.values():
@@ -43,7 +49,8 @@ def definitions(connection):
     """What Alembic does not compare: each index with its condition, and which tables never reuse an id."""
     queries = {
         "sqlite": "SELECT name, iif(type = 'index', sql, instr(sql, 'AUTOINCREMENT') > 0) FROM sqlite_master "
-        "WHERE sql IS NOT NULL AND type <> 'trigger' AND name <> 'alembic_version'",
+        "WHERE sql IS NOT NULL AND type <> 'trigger' AND name <> 'alembic_version' "
+        f"AND name NOT LIKE '{FULL_TEXT}%'",
         "postgresql": "SELECT indexname, indexdef FROM pg_indexes "
         "WHERE schemaname = 'public' AND tablename !~ '^(pgqueuer|alembic)'",
     }

@@ -101,7 +101,10 @@ def _cells(dialect: str, table: Table, columns: Names, varying: Positions) -> li
     cells = [own.get(position, f":c{position}") for position in range(len(columns))]
     if dialect == "sqlite":
         return cells
-    kinds = [_POSTGRESQL.get(type(table.c[name].type), "bigint") for name in columns]
+    kinds = [
+        table.c[name].info.get("postgresql") or _POSTGRESQL.get(type(table.c[name].type), "bigint")
+        for name in columns
+    ]
     return [f"CAST({cell} AS {kind})" for cell, kind in zip(cells, kinds, strict=True)]
 
 
@@ -121,7 +124,7 @@ def _parameters(rows: Rows, first: int) -> tuple[Positions, dict[str, Any]]:
     return tuple(varying), parameters
 
 
-def _pieces(rows: Rows, first: int) -> Iterator[tuple[Positions, dict[str, Any], int, int]]:
+def _pieces(table: Table, rows: Rows, first: int) -> Iterator[tuple[Positions, dict[str, Any], int, int]]:
     """The parameters of statements that each weigh a step at most, with their weights and numbers of rows."""
     if 0 < len(rows) <= long_changes.STEP:
         varying, parameters = _parameters(rows, first)
@@ -129,12 +132,13 @@ def _pieces(rows: Rows, first: int) -> Iterator[tuple[Positions, dict[str, Any],
             len(value) for name, value in parameters.items() if name != "rows" and type(value) is str
         )
         weight = len(rows) + (len(parameters["rows"]) + shared * len(rows)) // _CHARACTERS_PER_ROW
+        weight *= table.info.get("weight", 1)
         if weight <= long_changes.STEP or len(rows) == 1:
             yield varying, parameters, weight, len(rows)
             return
     if rows:
-        yield from _pieces(rows[: len(rows) // 2], first)
-        yield from _pieces(rows[len(rows) // 2 :], first)
+        yield from _pieces(table, rows[: len(rows) // 2], first)
+        yield from _pieces(table, rows[len(rows) // 2 :], first)
 
 
 @lru_cache(maxsize=256)
@@ -162,7 +166,7 @@ def insert(connection: Connection, table: Table, columns: Names, rows: Rows, *, 
 
     With `id_step`, the new ids lie that far apart. On PostgreSQL the table's sequence has to step as far.
     """
-    for varying, parameters, weight, _ in _pieces(rows, 1):
+    for varying, parameters, weight, _ in _pieces(table, rows, 1):
         statement = _insert(connection.dialect.name, table, columns, varying, id_step)
         connection.execute(statement, parameters, execution_options={"weight": weight})
 
@@ -173,7 +177,7 @@ def update(connection: Connection, table: Table, match: Names, columns: Names, r
     Among a change's final writes all have to match, which is checked when they are run.
     """
     matched = 0
-    for varying, parameters, weight, count in _pieces(rows, len(match)):
+    for varying, parameters, weight, count in _pieces(table, rows, len(match)):
         statement = _update(connection.dialect.name, table, match, columns, varying)
         options = {"weight": weight, "matches": count}
         matched += connection.execute(statement, parameters, execution_options=options).rowcount

@@ -15,7 +15,7 @@ from pressrun.core.errors import Conflict
 from pressrun.core.live_post import LivePost
 from pressrun.core.machines import SLOT, TARGET, State, Status, status_of
 from pressrun.core.time import Instant
-from pressrun.store import bulk, long_changes
+from pressrun.store import bulk, long_changes, search_index
 from pressrun.store.bulk import Packed, among
 from pressrun.store.journal import Journal
 from pressrun.store.kept import Kept
@@ -66,6 +66,7 @@ class Change(Reading):
         self._replaced_posts: dict[tuple[int, int], LivePost] = {}  # by target and part
         self._removed: dict[int, int] = {}  # each target's channel
         self._moved_slots: set[int] = set()
+        self._unindexed: dict[int, bool] = {}  # the slots to index anew, each with whether it is new
         self._wakes: dict[int, Instant] = {}
         self._deferred: dict[type[Deferred], Any] = {}
 
@@ -74,12 +75,13 @@ class Change(Reading):
         if len(self._known[type(record)]) == long_changes.MANY_ROWS:
             long_changes.count_rows(self.connection, long_changes.MANY_ROWS)
         if isinstance(record, Slot):
-            self._families[record.id] = []
+            self._families[record.id], self._unindexed[record.id] = [], True
         elif isinstance(record, Target):
             record.work = Work(record.id, "publish", record.workspace_id, record.channel_id)
             self._new[record.work] = None
             self.load_families([record.slot_id])
             self._families[record.slot_id].append(record)
+            self._unindexed.setdefault(record.slot_id, False)
 
     def add_live_post(self, target: Target, post: LivePost) -> None:
         """The target's next part is on its network."""
@@ -99,8 +101,22 @@ class Change(Reading):
         target.state = "cancelled"  # so that deferred work does not count on it
         self._removed[target.id] = target.channel_id
         self._moved_slots.add(target.slot_id)
+        self._unindexed.setdefault(target.slot_id, False)
+
+    def forget(self, slot: Slot) -> None:
+        """Its rows have been deleted."""
+        self._unindexed.pop(slot.id, None)
+
+    def _note_for_search(self, record: Record, fields: dict[str, Any]) -> None:
+        if isinstance(record, Target):
+            if "own" in fields:
+                self._unindexed.setdefault(record.slot_id, False)
+        elif isinstance(record, Slot) and search_index.is_outdated(record, fields):
+            self._unindexed.setdefault(record.id, False)
 
     def edit(self, record: Record, /, **fields: Any) -> None:
+        if not search_index.INDEXED.isdisjoint(fields):
+            self._note_for_search(record, fields)
         if writes := self._writes.get(record):
             writes[-1][1].update(fields)
         elif record not in self._new:
@@ -123,6 +139,8 @@ class Change(Reading):
             SLOT.check(old, to)
             self.journal.moved(record.workspace_id, record.id, None, old, to, why)
             self._moved_slots.add(record.id)
+        if not search_index.INDEXED.isdisjoint(fields):
+            self._note_for_search(record, fields)
         # Each move is an update of its own, so that the database's triggers judge it.
         if record not in self._new:
             self._writes.setdefault(record, []).append((old, fields))
@@ -197,9 +215,17 @@ class Change(Reading):
         self._follow()
         for workspace in self._locked.values():
             self.edit(workspace, revision=workspace.revision + 1)
+        self.load_families(self._unindexed)
+        index_rows = search_index.Rows(
+            (slot, {target.channel_id: target.own for target in self._families[id]})
+            for id, slot in self.load(Slot, self._unindexed).items()
+        )
         with long_changes.final_writes(self.connection):
             self.flush()
+            search_index.remove(self.connection, [id for id, is_new in self._unindexed.items() if not is_new])
+            index_rows.insert(self.connection)
             self.journal.write(self.connection)
+        self._unindexed.clear()
 
     def _updates(self) -> _Updates:
         """The rows of each statement. A row's second update is in a later statement than its first."""

@@ -16,3 +16,4 @@ def erase(change: Change, slot: Slot, title: str) -> None:
         bulk.insert(change.connection, deleted_slots, ("id", "title"), [(slot.id, title)])
         bulk.insert(change.connection, deleted_targets, ("id", "channel_id"), channels)
         change.connection.execute(delete(slots).where(slots.c.id == slot.id))
+    change.forget(slot)

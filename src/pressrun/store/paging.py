@@ -9,11 +9,12 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, tuple_
 from pressrun.core.errors import BadInput
 
 MOST = 500
+NOT_A_CURSOR = "That cursor is not one this list gave out."
 
 
 def parse_cursor(cursor: str, length: int) -> tuple[int, ...]:
     if not re.fullmatch(r"\.".join(["[0-9]{1,16}"] * length), cursor):
-        raise BadInput("That cursor is not one this list gave out.")
+        raise BadInput(NOT_A_CURSOR)
     return tuple(map(int, cursor.split(".")))
 
 

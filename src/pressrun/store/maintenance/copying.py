@@ -8,11 +8,17 @@ from typing import Any
 
 from sqlalchemy import Connection, LargeBinary, MetaData, Table, text
 
+from pressrun.store.schema.search import FULL_TEXT
+
+_NOT_COPIED = "alembic_version", FULL_TEXT
+
 
 def copy(source: Connection, destination: Connection) -> int:
     """The destination has the same tables, empty. Returns the number of rows."""
     to_sqlite, catalogue, count = destination.dialect.name == "sqlite", MetaData(), 0
-    catalogue.reflect(destination if to_sqlite else source, only=lambda name, _: name != "alembic_version")
+    catalogue.reflect(
+        destination if to_sqlite else source, only=lambda name, _: not name.startswith(_NOT_COPIED)
+    )
     for table in catalogue.sorted_tables:
         name, columns = f'"{table.name}"', ", ".join(f'"{column.name}"' for column in table.columns)
         for rows in _batches(source, table, f"SELECT {columns} FROM {name}"):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pressrun.core.machines import SLOT, TARGET, Machine
+from pressrun.store.schema.search import FULL_TEXT
 
 
 def _illegal(machine: Machine, column: str) -> str:
@@ -37,9 +38,17 @@ _RULES = {
     "ledger_row_deleted": ("DELETE", "ledger", "TRUE", "TRUE"),
 }
 
+_INDEX = f"INSERT INTO {FULL_TEXT} (rowid, words) VALUES (NEW.place, NEW.words);"
+_UNINDEX = f"INSERT INTO {FULL_TEXT} ({FULL_TEXT}, rowid, words) VALUES ('delete', OLD.place, OLD.words);"
+# SQLite's full-text index does not follow its table by itself.
+_INDEXING = {"insert": _INDEX, "delete": _UNINDEX, "update": _UNINDEX + _INDEX}
+
 
 def statements(dialect: str) -> Iterator[str]:
     """SQL that replaces every trigger. It follows each migration, as SQLite's rebuilds drop them."""
+    for event, steps in _INDEXING.items() if dialect == "sqlite" else ():
+        yield f"DROP TRIGGER IF EXISTS index_words_on_{event}"
+        yield f"CREATE TRIGGER index_words_on_{event} AFTER {event} ON slot_words BEGIN {steps} END"
     for name, (event, table, when, further) in _RULES.items():
         head = f"TRIGGER {name} BEFORE {event} ON {table} FOR EACH ROW WHEN"
         refusal = f"'{name.replace('_', ' ')}'"

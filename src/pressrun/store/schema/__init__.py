@@ -12,6 +12,7 @@ from pressrun.store.schema import (
     publishing,
     repeats,
     results,
+    search,
     sources,
 )
 from pressrun.store.schema.columns import metadata
@@ -29,5 +30,6 @@ __all__ = [
     "publishing",
     "repeats",
     "results",
+    "search",
     "sources",
 ]

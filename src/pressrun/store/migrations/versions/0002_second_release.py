@@ -4,12 +4,16 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import context, op
 from alembic.operations import BatchOperations
+from sqlalchemy.dialects.postgresql import TSVECTOR
 
+from pressrun.store import search_index
 from pressrun.store.maintenance import migrate
+from pressrun.store.records import Slot
 
 revision = "0002"
 down_revision = "0001"
@@ -57,6 +61,7 @@ def upgrade() -> None:
         _give_topics_queries,
         _give_posts_options,
         _add_labels,
+        _index_slots_for_search,
     )
 
 
@@ -726,3 +731,50 @@ def _give_topics_queries() -> None:
 
 def _add_labels() -> None:
     op.add_column("slots", sa.Column("labels", sa.Text()))
+    op.create_table(
+        "slot_labels",
+        *(sa.Column(name, sa.BigInteger(), nullable=False) for name in ("slot_id", "label", "workspace_id")),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("slot_id", "label"),
+        sa.ForeignKeyConstraint(["slot_id"], ["slots.id"], ondelete="CASCADE"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("slot_labels_by_label", "slot_labels", ["workspace_id", "label", "slot_id"])
+
+
+def _index_slots_for_search() -> None:
+    place = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.create_table(
+        "slot_words",
+        sa.Column("place", place, primary_key=True, autoincrement=False),
+        *(sa.Column(name, sa.BigInteger(), nullable=False) for name in ("slot_id", "workspace_id")),
+        sa.Column("deleted", sa.Boolean(), nullable=False),
+        sa.Column("words", sa.Text().with_variant(TSVECTOR(), "postgresql"), nullable=False),
+        sa.ForeignKeyConstraint(["slot_id"], ["slots.id"], ondelete="CASCADE"),
+    )
+    connection, last = op.get_bind(), 0
+    following = sa.text(
+        "SELECT id, workspace_id, created_by, created_at, scheduled_at, deleted, blog_slug, url, text, "
+        "replies, media, article_content FROM slots WHERE id > :last ORDER BY id LIMIT 200"
+    )
+    targets = sa.text("SELECT slot_id, channel_id, own FROM targets WHERE slot_id BETWEEN :first AND :last")
+    while rows := connection.execute(following, {"last": last}).mappings().all():
+        slots, last = {}, rows[-1]["id"]
+        for row in rows:
+            decoded = {
+                name: json.loads(row[name] or "null") for name in ("replies", "media", "article_content")
+            }
+            slots[row["id"]] = Slot(**{**row, **decoded}), dict[int, Any]()
+        for slot_id, channel_id, own in connection.execute(targets, {"first": rows[0]["id"], "last": last}):
+            slots[slot_id][1][channel_id] = json.loads(own or "null")
+        search_index.Rows(slots.values()).insert(connection)
+    op.create_index("slot_words_by_place", "slot_words", ["workspace_id", "deleted", "place", "slot_id"])
+    op.create_index("slot_words_by_slot", "slot_words", ["slot_id", "place"])
+    if connection.dialect.name == "postgresql":
+        op.create_index("slot_words_by_word", "slot_words", ["words"], postgresql_using="gin")
+    else:
+        op.execute(
+            "CREATE VIRTUAL TABLE slot_search USING fts5 (words, content = slot_words, "
+            "content_rowid = place, tokenize = ascii, detail = none, columnsize = 0)"
+        )
+        op.execute("INSERT INTO slot_search (slot_search) VALUES ('rebuild')")

@@ -1,0 +1,232 @@
+"""The slots that match a search, in the order of their times.
+
+No one index serves every search, and a planner cannot know where in time a word is common. So the nearest
+rows are read first, which answers a search for what is common there. Only if they do not fill the page is
+the rest read, starting from the status or from the words, whichever has fewer.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    and_,
+    cast,
+    column,
+    func,
+    literal,
+    select,
+    table,
+    true,
+)
+from sqlalchemy.dialects.postgresql import TSQUERY
+
+from pressrun.core.errors import BadInput
+from pressrun.core.machines import Status
+from pressrun.core.time import SECOND, Instant
+from pressrun.core.words import Term
+from pressrun.store import paging, search_index
+from pressrun.store.rows import Condition
+from pressrun.store.schema.publishing import slots
+from pressrun.store.schema.search import FULL_TEXT, slot_labels, slot_words
+from pressrun.store.search_index import Key
+
+NEAREST = 1000  # rows
+MOST_LABELS = 500
+
+_FEW = 5000  # rows, which can be read and sorted in a few milliseconds
+_END = 2**63 - 1
+_EARLIER, _LATER = "e", "l"
+_row = slot_words.c
+_full_text = table(FULL_TEXT, column("rowid"), column(FULL_TEXT))
+
+
+@dataclass(frozen=True)
+class Search:
+    """What is left out does not matter."""
+
+    workspace_id: int
+    terms: Sequence[Term] | None = None  # with none in it, nothing matches
+    label: str | None = None
+    channel_id: int | None = None
+    status: Status | None = None
+    since: Instant | None = None
+    until: Instant | None = None  # exclusive
+
+    @property
+    def keys(self) -> list[Key]:
+        own = self.workspace_id
+        keys = [search_index.word_key(own, term) for term in self.terms or ()]
+        keys += [search_index.label_key(own, self.label)] if self.label else []
+        return keys + ([search_index.channel_key(own, self.channel_id)] if self.channel_id else [])
+
+
+class Found(NamedTuple):
+    place: int
+    slot_id: int
+
+
+class Window(NamedTuple):
+    """A page's ids, latest first, and the cursors of the pages on either side."""
+
+    ids: list[int]
+    later: str | None
+    earlier: str | None
+
+
+def _parse(cursor: str, sides: str) -> tuple[int, bool]:
+    """A cursor is a place, after a letter that says whether its page is the earlier side of it."""
+    if not (re.fullmatch(f"[{sides}][0-9]{{1,19}}", cursor) and int(cursor[1:]) < _END):
+        raise BadInput(paging.NOT_A_CURSOR)
+    return int(cursor[1:]), cursor[0] == _EARLIER
+
+
+def page(
+    connection: Connection, search: Search, cursor: str | None, limit: int, *, latest_first: bool = True
+) -> tuple[list[int], str | None]:
+    """The ids of one page, and the next page's cursor."""
+    paging.check_limit(limit)
+    side = _EARLIER if latest_first else _LATER
+    edge = _parse(cursor, side)[0] if cursor else _END * latest_first
+    found = beside(connection, search, edge, limit + 1, earlier=latest_first)
+    following = f"{side}{found[limit - 1].place + (not latest_first)}" if len(found) > limit else None
+    return [each.slot_id for each in found[:limit]], following
+
+
+def window(connection: Connection, search: Search, cursor: str | None, limit: int, now: Instant) -> Window:
+    """Without a cursor, or if its page has become empty, the slots on both sides of that point."""
+    edge, is_earlier = _parse(cursor, _EARLIER + _LATER) if cursor else (search_index.place(now), False)
+    before = beside(connection, search, edge, limit + 1, earlier=True)
+    after = beside(connection, search, edge, limit + 1, earlier=False)
+    if cursor and (before if is_earlier else after):
+        down, up = (limit, 0) if is_earlier else (0, limit)
+    else:
+        up = min(len(after), max(limit - limit // 2, limit - len(before)))
+        down = limit - up
+    shown = [*reversed(after[:up]), *before[:down]]
+    return Window(
+        [each.slot_id for each in shown],
+        f"{_LATER}{shown[0].place + 1}" if len(after) > up else None,
+        f"{_EARLIER}{shown[-1].place}" if len(before) > down else None,
+    )
+
+
+def beside(connection: Connection, search: Search, edge: int, limit: int, *, earlier: bool) -> list[Found]:
+    """Those before the place `edge`, or else from it on. The nearest comes first."""
+    if search.terms == []:
+        return []
+    low = search_index.place(search.since or 0)
+    high = search_index.place(search.until + SECOND - 1) if search.until else _END
+    low, high = (low, min(high, edge) - 1) if earlier else (max(low, edge), high - 1)
+    reader = _Reader(connection, search, earlier)
+    if (last := reader.end_of_nearest(low, high)) is None:
+        return reader.by_place(low, high, limit)
+    near, far = ((last, high), (low, last - 1)) if earlier else ((low, last), (last + 1, high))
+    found = reader.by_place(*near, limit)
+    return found if len(found) == limit else found + reader.by_fewest(*far, limit - len(found))
+
+
+def has_keys(connection: Connection, keys: Sequence[Key]) -> Condition:
+    """A test of one row of `slot_words`, which uses no index."""
+    if connection.dialect.name == "sqlite":
+        return and_(true(), *(func.instr(_row.words, key.text) > 0 for key in keys))
+    return func.ts_match_vq(_row.words, _tsquery(keys)) if keys else true()
+
+
+def _tsquery(keys: Sequence[Key]) -> ColumnElement[Any]:
+    return cast(" & ".join(f"'{key.text}'" + ("" if key.is_whole else ":*") for key in keys), TSQUERY)
+
+
+def _with_keys(connection: Connection, keys: Sequence[Key]) -> Select[int, int]:
+    """The rows that the full-text index gives."""
+    if connection.dialect.name != "sqlite":
+        return select(_row.place, _row.slot_id).where(_row.words.bool_op("@@")(_tsquery(keys)))
+    query = " AND ".join(f'"{key.text}"' + ("" if key.is_whole else "*") for key in keys)
+    rows = select(_full_text.c.rowid, _row.slot_id).where(_row.place == _full_text.c.rowid + 0)
+    return rows.where(_full_text.c[FULL_TEXT].match(query))
+
+
+def few_with_keys(connection: Connection, keys: Sequence[Key], most: int) -> list[int] | None:
+    """The slots' ids, with deleted ones. None if there are more than `most`."""
+    ids = [id for _, id in connection.execute(_with_keys(connection, keys).limit(most + 1)).all()]
+    return ids if len(ids) <= most else None
+
+
+class _Reader:
+    """The ways to read the places from `low` to `high`, in one direction."""
+
+    def __init__(self, connection: Connection, search: Search, earlier: bool) -> None:
+        self._connection, self._search, self._earlier = connection, search, earlier
+        self._keys, self._is_sqlite = search.keys, connection.dialect.name == "sqlite"
+        self._own = _row.workspace_id == search.workspace_id, _row.deleted == literal(False)
+        self._in_status = slots.c.workspace_id == search.workspace_id, slots.c.status == search.status
+
+    def _sorted(self, query: Select[int, int], place: ColumnElement[int]) -> Select[int, int]:
+        return query.order_by(place.desc() if self._earlier else place)
+
+    def _read(self, query: Select[int, int], place: ColumnElement[int], limit: int) -> list[Found]:
+        return [
+            Found(*row) for row in self._connection.execute(self._sorted(query, place).limit(limit)).all()
+        ]
+
+    def _has_status(self) -> Condition:
+        # With a join, a planner might start from all the slots in that status.
+        status = select(slots.c.status).where(slots.c.id == _row.slot_id).scalar_subquery()
+        return status == self._search.status if self._search.status else true()
+
+    def _between(self, low: int, high: int) -> Select[int, int]:
+        return select(_row.place, _row.slot_id).where(*self._own, _row.place.between(low, high))
+
+    def end_of_nearest(self, low: int, high: int) -> int | None:
+        """None if there are no more rows than the nearest."""
+        query = self._sorted(self._between(low, high), _row.place).offset(NEAREST).limit(1)
+        place: int | None = self._connection.scalar(query)
+        return place
+
+    def by_place(self, low: int, high: int, limit: int) -> list[Found]:
+        query = self._between(low, high).where(has_keys(self._connection, self._keys), self._has_status())
+        return self._read(query, _row.place, limit)
+
+    def by_fewest(self, low: int, high: int, limit: int) -> list[Found]:
+        if self._search.status in (None, "published"):  # most slots are published
+            return (self._by_keys if self._keys else self.by_place)(low, high, limit)
+        if self._keys and few_with_keys(self._connection, self._keys, _FEW) is not None:
+            return self._by_keys(low, high, limit)
+        return self._by_status(low, high, limit)
+
+    def _by_keys(self, low: int, high: int, limit: int) -> list[Found]:
+        query = _with_keys(self._connection, self._keys).where(~_row.deleted, self._has_status())
+        place = query.selected_columns[0]
+        # SQLite's index has the order. Adding 0 keeps PostgreSQL from reading every row in search of it.
+        return self._read(
+            query.where(place.between(low, high)), place if self._is_sqlite else place + 0, limit
+        )
+
+    def _by_status(self, low: int, high: int, limit: int) -> list[Found]:
+        query = select(_row.place, _row.slot_id).where(
+            _row.slot_id.in_(select(slots.c.id).where(*self._in_status)),
+            (_row.place + 0).between(low, high),
+            ~_row.deleted,
+            has_keys(self._connection, self._keys),
+        )
+        return self._read(query, _row.place + 0, limit)
+
+
+def labels(connection: Connection, workspace_id: int) -> dict[int, str]:
+    """The workspace's labels by their numbers, each as its newest slot spells it.
+
+    It steps from one label to the next in the index, and so reads two rows for each.
+    """
+    row = slot_labels.c
+    lowest = select(func.min(row.label).label("label")).where(row.workspace_id == workspace_id)
+    steps = lowest.cte(recursive=True)
+    following = lowest.where(row.label > steps.c.label).scalar_subquery()
+    steps = steps.union_all(select(following).where(steps.c.label.is_not(None)))
+    newest = select(row.name).where(row.workspace_id == workspace_id, row.label == steps.c.label)
+    name = newest.order_by(row.slot_id.desc()).limit(1).scalar_subquery()
+    query = select(steps.c.label, name).where(steps.c.label.is_not(None)).limit(MOST_LABELS)
+    return dict(connection.execute(query).all())
