@@ -6,8 +6,9 @@ import pytest
 
 from pressrun import platforms
 from pressrun.actions import corrections, targets
-from pressrun.core.errors import BadInput
+from pressrun.core.errors import BadInput, Conflict
 from pressrun.core.inputs import parse
+from pressrun.core.time import HOUR, to_iso
 from pressrun.sandbox import Fault
 from tests.engine.test_plain_links import site  # noqa: F401
 from tests.media.samples import film, photo, upload
@@ -28,6 +29,8 @@ class Case(NamedTuple):
 
 
 CASES = [
+    Case("ghost", {"visibility": "paid"}, {"visibility": "paid"}),
+    Case("wordpress", {"replies_from": "nobody"}, {"comment_status": "closed"}),
     Case("x", {"sensitive": True}, {"sensitive_media_warnings": [{"other": True}] * 2}, "album"),
     Case("x", {"sensitive": True}, {"sensitive_media_warnings": [{"other": True}]}, "video"),
     Case("x", {"replies_from": "mentioned"}, {"reply_settings": "mentionedUsers"}),
@@ -100,12 +103,15 @@ def link(case, site):  # noqa: F811
 def post(it, options, media="", text=TEXT, at="now", **fields):
     files = {"photo": [photo()], "album": [photo(), photo((300, 300))], "video": [film()]}.get(media, [])
     body = {"media": [upload(it.world, file) for file in files], **fields}
+    if it.platform.is_blog:
+        text, body["article"] = None, {"channel": CHANNEL, "title": text, "body": "Slowly."}
     return it.world.post(text=text, at=at, targets=[{"channel": CHANNEL, "options": options}], **body)
 
 
 def held(it, case):
     [posted] = it.network.posts
-    return {field: posted.raw.get(field, ABSENT) for field in case.held}
+    fields = it.network.entries[posted.id] if it.platform.is_blog else posted.raw
+    return {field: fields.get(field, ABSENT) for field in case.held}
 
 
 def test_every_declared_option_has_a_case():
@@ -128,8 +134,8 @@ def test_it_arrives_once_and_stays(it, case, link, fault):
     ability = it.platform.corrects
     can_correct = bool(has_id and ability and (ability.polls or "poll" not in case.options))
     it.network.fail("correct", fault)
-    edit = parse(corrections.CorrectionIn, {"text": CORRECTED + link, "confirm": True})
-    corrections.correct(it.world.owner, slot["id"], edit)
+    edit = {"article": {"title": CORRECTED}} if it.platform.is_blog else {"text": CORRECTED + link}
+    corrections.correct(it.world.owner, slot["id"], parse(corrections.CorrectionIn, edit | {"confirm": True}))
     for wait in (None, "1m", "2m"):
         it.world.work(wait)
     task = it.world.target(slot)["amendment"]
@@ -194,3 +200,30 @@ def test_an_option_that_is_set_after_the_upload_still_arrives(it):
 def test_what_the_network_would_refuse_or_drop_is_refused_at_once(it, options, more, why):
     with pytest.raises(BadInput, match=why):
         post(it, options, **more)
+
+
+@pytest.mark.parametrize("name", ["ghost"])
+def test_an_article_keeps_its_options_through_edits_and_cannot_change_them_once_live(it):
+    slot = post(it, {"visibility": "members"}, at=to_iso(it.world.app.clock.now() + HOUR))
+    it.world.manual("mastodon")
+    it.world.edit(slot, article={"title": "New"})
+    it.world.edit(slot, targets=[{"channel": "mastodon"}])
+    it.world.work("1h")
+    assert it.network.posts[0].raw["visibility"] == "members"
+
+    paid = {"targets": [{"channel": CHANNEL, "options": {"visibility": "paid"}}]}
+    with pytest.raises(Conflict, match="change its options in Ghost"):
+        it.world.edit(slot, **paid)
+    with pytest.raises(Conflict, match="keeps its options"):
+        corrections.correct(it.world.owner, slot["id"], parse(corrections.CorrectionIn, paid))
+
+
+@pytest.mark.parametrize("name", ["ghost"])
+def test_a_person_is_told_if_someone_published_the_draft_without_its_options(it):
+    it.network.fail("publish", Fault.THROTTLE)
+    slot = post(it, {"visibility": "paid"})
+    it.world.work()
+    [draft] = it.network.entries
+    it.network.edit(draft, status="published")
+    assert it.finish(slot)["state"] == "published"
+    assert "“Visibility” is not “Paying members only”" in str(it.world.notices())

@@ -291,3 +291,15 @@ async def test_a_copy_is_found_by_its_title_whether_it_is_live_or_on_its_way(blo
     with pytest.raises(Rejected, match=re.escape(live.url)):
         await blog.send(blog.article(**fields))
     await blog.send(blog.article(body="Quite other words.", **fields))
+
+
+@both
+async def test_each_choice_of_an_option_is_kept(blog):
+    [option] = blog.platform.post_options
+    field = "visibility" if blog.is_ghost else "comment_status"
+    for value, _ in option.choices:
+        post = blog.article()
+        post.options = {option.name: value}
+        assert (await blog.send(post)).warning is None
+    held = sorted(post[field] for post in await blog.posts())
+    assert held == (["members", "paid", "public", "public"] if blog.is_ghost else ["closed", "open", "open"])

@@ -32,6 +32,7 @@ class Entry:
     # What a correction can change, as text, under the names of the article's own fields. The cover, the
     # author and some blogs' terms are the blog's ids or addresses.
     values: Mapping[str, str]
+    options: Json  # under the names and values of the platform's `post_options`
 
     @property
     def fingerprint(self) -> str:

@@ -39,6 +39,7 @@ _LONGEST_KEPT_SLUG = 180
 _DRAFT = "pending-"
 _NUMBERED = 10  # slugs under which a copy with another title is sought
 SEARCHED = 50  # of the newest posts with a title's words, among which a copy is sought
+AS_THE_BLOG = "default"  # an option with this value is not sent, so the blog's own setting holds
 _FIELD_OF_NEED = {"author": "author", "category": "categories", "tag": "tags"}
 
 
@@ -81,7 +82,10 @@ class Blog(Platform, ABC):
 
     @abstractmethod
     async def release(self, connection: Connection, post: Post, draft: Entry) -> Entry:
-        """Publish the draft under the article's own slug."""
+        """Publish the draft under the article's own slug, and with its options.
+
+        The draft goes without them, since a rewrite could not return one to the blog's own setting.
+        """
 
     @abstractmethod
     def values(self, post: Post) -> dict[str, str]:
@@ -119,7 +123,12 @@ class Blog(Platform, ABC):
         """What was asked for and did not happen when the entry went live."""
         slug = unquote(entry.slug)
         asked = article_of(post).slug
-        return [] if slug == asked else [f"{self.label} used the slug {slug!r} in place of {asked!r}."]
+        found = [] if slug == asked else [f"{self.label} used the slug {slug!r} in place of {asked!r}."]
+        return found + [
+            f"In {self.label}, “{option.label}” is not “{option.said(value)}”. Set it there."
+            for option in self.post_options
+            if (value := option.of(post.options)) not in (AS_THE_BLOG, entry.options[option.name])
+        ]
 
     def can_look_up(self, account: Json) -> bool:
         return True

@@ -7,7 +7,7 @@ from pressrun.core.errors import BadInput, Code
 from pressrun.core.jsontypes import Json
 from pressrun.net.verdicts import Rejected, Retry
 from pressrun.platforms.base import Ability, Account, Field, ImageRules, MediaRules
-from pressrun.platforms.blog import SEARCHED, Blog, article_of, draft_slug
+from pressrun.platforms.blog import AS_THE_BLOG, SEARCHED, Blog, article_of, draft_slug
 from pressrun.platforms.blog.api import moved
 from pressrun.platforms.blog.needs import Found, Need, distinct, only_match
 from pressrun.platforms.connection import Connection
@@ -15,10 +15,20 @@ from pressrun.platforms.entry import Entry
 from pressrun.platforms.ghost import api
 from pressrun.platforms.ghost.cards import with_cards
 from pressrun.platforms.ghost.counts import GhostCounts
+from pressrun.platforms.options import VISIBILITY
 from pressrun.platforms.post import ArticleContent, Attachment, Post
 
 LONGEST_ALT = 191
 WITH_HTML = {"formats": "html"}
+_VISIBILITY = VISIBILITY.but(
+    default=AS_THE_BLOG,
+    choices=(
+        (AS_THE_BLOG, "As set in Ghost"),
+        ("public", "Public"),
+        ("members", "Members only"),
+        ("paid", "Paying members only"),
+    ),
+)
 
 
 class Ghost(Blog):
@@ -30,6 +40,7 @@ class Ghost(Blog):
     credentials = (
         Field("admin_api_key", "Admin API key", "In Ghost: Settings, Integrations, Add custom integration."),
     )
+    post_options = (_VISIBILITY,)
     media = MediaRules(image=ImageRules(types=("image/jpeg", "image/png", "image/gif", "image/webp")))
 
     def article_problems(self, article: ArticleContent, account: Json) -> list[str]:
@@ -118,6 +129,8 @@ class Ghost(Blog):
     async def release(self, connection: Connection, post: Post, draft: Entry) -> Entry:
         article = article_of(post)
         fields = {"status": "published", "slug": article.slug, "updated_at": draft.content["updated_at"]}
+        if (visibility := _VISIBILITY.of(post.options)) != AS_THE_BLOG:
+            fields["visibility"] = visibility
         newsletter = Found(post).get("newsletter", article.newsletter)
         params = WITH_HTML | ({"newsletter": newsletter} if newsletter else {})
         path = f"posts/{draft.id}/"

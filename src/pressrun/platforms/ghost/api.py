@@ -85,7 +85,8 @@ def entry_in(reply: Reply, post: Json) -> Entry:
         date = from_iso(post["published_at"]) if post.get("published_at") else 0
         state = _STATES.get(word(post["status"]), "draft")
         slug, url = word(post["slug"]), word(post["url"])
-        return Entry(post["id"], state, slug, url, date, content, reply, post.get("html") or "", values(post))
+        html, options = post.get("html") or "", {"visibility": post.get("visibility")}
+        return Entry(post["id"], state, slug, url, date, content, reply, html, values(post), options)
 
 
 def values(post: Json) -> dict[str, str]:

@@ -9,11 +9,12 @@ from pressrun.core.jsontypes import Json
 from pressrun.net.reply import Reply
 from pressrun.net.verdicts import Reconnect, Rejected, Retry
 from pressrun.platforms.base import Account, Field, ImageRules, MediaRules
-from pressrun.platforms.blog import SEARCHED, Blog, article_of, draft_slug
+from pressrun.platforms.blog import AS_THE_BLOG, SEARCHED, Blog, article_of, draft_slug
 from pressrun.platforms.blog.api import moved
 from pressrun.platforms.blog.needs import Found, Need, distinct, only_match
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.entry import Entry
+from pressrun.platforms.options import REPLIES_FROM
 from pressrun.platforms.post import ArticleContent, Attachment, Post
 from pressrun.platforms.wordpress import api, seo
 from pressrun.platforms.wordpress.counts import WordPressCounts
@@ -25,6 +26,11 @@ NO_LOGIN = (
     "password), and that the address starts with https://. If they are right, the host probably drops the "
     "Authorization header; on Apache, add this to .htaccess: "
     'SetEnvIf Authorization "(.*)" HTTP_AUTHORIZATION=$1'
+)
+_COMMENTS = REPLIES_FROM.but(
+    label="Who can comment",
+    default=AS_THE_BLOG,
+    choices=((AS_THE_BLOG, "As set in WordPress"), ("everyone", "Everyone"), ("nobody", "Nobody")),
 )
 _ALERT = '<blockquote class="callout"'  # block themes leave a plain quotation looking like any paragraph
 _MATHS = re.compile(r'(?<= class="math">)[^<]+')
@@ -39,6 +45,7 @@ class WordPress(Blog):
         Field("username", "User name", "The name or email address you log in with.", secret=False),
         Field("app_password", "Application password", "In WordPress: Users, Profile, Application Passwords."),
     )
+    post_options = (_COMMENTS,)
     # PHP refuses uploads over 2 MB unless the host raises that, and WordPress scales to 2560 itself.
     media = MediaRules(
         image=ImageRules(("image/jpeg", "image/png", "image/gif", "image/webp"), 2_000_000, 2560)
@@ -126,7 +133,10 @@ class WordPress(Blog):
         return entry, warnings + await seo.write(connection, entry.id, article, names)
 
     async def release(self, connection: Connection, post: Post, draft: Entry) -> Entry:
-        return await _update(connection, draft, {"status": "publish", "slug": article_of(post).slug})
+        fields = {"status": "publish", "slug": article_of(post).slug}
+        if (who := _COMMENTS.of(post.options)) != AS_THE_BLOG:
+            fields["comment_status"] = "open" if who == "everyone" else "closed"
+        return await _update(connection, draft, fields)
 
     def values(self, post: Post) -> dict[str, str]:
         values = api.values(_fields(post))

@@ -93,7 +93,8 @@ def entry(reply: Reply, post: Json) -> Entry:
         slug = post["slug"] or ""  # a draft may have none
         html = content.get("content") or ""
         id, url = str(int(post["id"])), word(post["link"])
-        return Entry(id, state, slug, url, date, content, reply, html, values(post | content))
+        options = {"replies_from": "everyone" if post.get("comment_status") == "open" else "nobody"}
+        return Entry(id, state, slug, url, date, content, reply, html, values(post | content), options)
 
 
 def values(post: Json) -> dict[str, str]:

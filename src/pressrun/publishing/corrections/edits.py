@@ -82,7 +82,7 @@ def _own(directory: Directory, body: ContentIn, family: list[Target]) -> Json:
             name: value for name, value in (target.own or {}).items() if name not in named.model_fields_set
         }
         own = kept | (content.own_of(named, channel, target.own_options) or {}) or None
-        if not target.parent and own != target.own:
+        if own != target.own:
             changes[str(channel.id)] = own
     return changes
 

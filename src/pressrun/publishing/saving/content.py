@@ -162,6 +162,8 @@ def posts_of(
     directory: Directory, body: SlotIn, given: Collection[str], family: list[Target], blog: Channel | None
 ) -> Posts:
     wanted: Posts = {blog.id: None} if blog else {}
+    if given is not EVERYTHING:
+        wanted |= {target.channel_id: target.own for target in family if target.channel_id in wanted}
     if "targets" not in given:
         return wanted | present_posts([target for target in family if not target.parent])
     directory.load(target.channel for target in body.targets)
@@ -172,20 +174,29 @@ def posts_of(
             raise BadInput(f"targets: {channel.name} is named twice.")
         named.add(channel.id)
         own = own_of(target, channel, {} if given is EVERYTHING else options.get(channel.id, {}))
-        if not channel.adapter.is_blog:
-            wanted[channel.id] = own
-        elif channel is not blog:
+        if channel.adapter.is_blog and channel is not blog:
             raise BadInput(f"targets: {channel.name} is a blog. Name it as the article's channel.")
+        if channel is blog and target.options is not None:
+            _refuse_new_options(blog, family, own)
+        wanted[channel.id] = own
     if given is EVERYTHING:  # a file that is published again knows nothing of what was skipped here
         skipped = {target.channel_id for target in family if target.skipped}
         wanted = {id: own for id, own in wanted.items() if id not in skipped}
     return wanted | {target.channel_id: target.own for target in family if target.state == "published"}
 
 
+def _refuse_new_options(blog: Channel, family: list[Target], own: Json | None) -> None:
+    """Nobody may be left to think that a live article is now for members only."""
+    if any(target.parent and target.state == "published" and target.own != own for target in family):
+        raise Conflict(f"The article is live, so change its options in {blog.adapter.label}.", "ALREADY_LIVE")
+
+
 def own_of(target: TargetIn, channel: Channel, options: Json) -> Json | None:
     """The `options` that it had stay unless it names any, so that no warning is lost by an oversight."""
     if target.options is not None:
         options = options_on(channel, target.options)
+    if channel.adapter.is_blog:  # all else is the article's
+        return {"options": options} if options else None
     media = None if target.media is None else _references(target.media)
     own = {"text": target.text or None, "replies": target.replies, "media": media, "options": options or None}
     return {name: value for name, value in own.items() if value is not None} or None

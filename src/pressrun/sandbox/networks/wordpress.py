@@ -165,6 +165,7 @@ class WordPress(Blog):
             "status": "draft",
             "author": site.users[0]["id"],
             "featured_media": 0,
+            "comment_status": "open",
         }
         entry |= {"tags": [], "categories": [], "meta": {}, **dict.fromkeys(TEXTS, "")}
         self._save(site, entry, sent)
@@ -215,7 +216,7 @@ class WordPress(Blog):
                 raise refusal(400, "rest_invalid_author", "Invalid author ID.")
         fields = {
             name: sent[name]
-            for name in (*TEXTS, "status", "slug", "author", "date_gmt", "password")
+            for name in (*TEXTS, "status", "slug", "author", "date_gmt", "password", "comment_status")
             if name in sent
         }
         for kind in {"tags", "categories"} & sent.keys():

@@ -122,7 +122,7 @@ class _Post:
         channel, layout = self._channel, self._layout
         chosen = texts.options_of(self._target, channel, number)
         length = texts.length_of(channel, text, chosen)
-        limit = texts.limit_of(channel, number, bool(self._media))
+        limit = texts.limit_of(channel, number, bool(self._media), chosen)
         if layout.form == "headline" and not number:
             title, link = link_site.split(text, self._link)
             title = title or (self._slot.article_content or {}).get("title", "")
