@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pressrun import platforms
 from pressrun.core.machines import SLOT, TARGET
-from pressrun.core.time import format_duration
+from pressrun.core.time import format_duration, spoken_duration
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -51,6 +51,27 @@ def ability(able):
     )
 
 
+def options():
+    rows = ["| Platform | Option | Takes |", "|---" * 3 + "|"]
+    for platform in map(platforms.get, platforms.NAMES):
+        for number, option in enumerate(platform.post_options):
+            rows.append(
+                f"| {'' if number else platform.label} | `{option.name}` | {takes(option, platform)} |"
+            )
+    return "\n".join(rows)
+
+
+def takes(option, platform):
+    if option.choices:
+        return ", ".join(f"`{value}`" for value, _ in option.choices)
+    if option.kind == "list":
+        question = f"; a question of {platform.longest_question}" if platform.longest_question else ""
+        return f"2 to {option.most} choices of {option.longest} characters{question}"
+    if option.span:
+        return " to ".join(" ".join(spoken_duration(end).split()[:2]) for end in option.span)
+    return option.takes
+
+
 def counts():
     rows = ["| Network | Gives | Read | Posts in a batch | Rest between batches |", "|---" * 5 + "|"]
     for platform in map(platforms.get, platforms.NAMES):
@@ -67,6 +88,7 @@ PARTS = {
     ("counts.md", "counts"): counts,
     ("channels.md", "support"): support,
     ("channels.md", "abilities"): abilities,
+    ("channels.md", "options"): options,
 }
 
 
