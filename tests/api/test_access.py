@@ -30,6 +30,7 @@ NEEDS = [
     (r"POST /content/slots/\{id\}/(approve|reject|retry)|POST /content/targets/.*", "editor"),
     (r"(DELETE|PATCH|POST) /content/slots/\{id\}.*", "editor"),  # once it is approved
     (r"(POST|PATCH) /content/articles/.*", "editor"),
+    (r"POST /content/channels/.*/(pause|resume)", "editor"),
     (r"DELETE /content/media/.*|POST /content/feeds/.*/(poll|dismiss)", "editor"),
     (r"POST /content/autopilot/topics/.*/draft", "writer"),
     (r"(POST|PATCH) /content/autopilot/.*", "editor"),

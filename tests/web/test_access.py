@@ -33,11 +33,13 @@ LEAST_ROLE = {
             /slots/{{id}}/counts /targets/{{id}}/confirm /targets/{{id}}/cancel""",
     },
     "editor": {
-        "GET": f"{W}/failed/replay {W}/settings {W}/resume /slots/{{id}}/withdraw /targets/{{id}}/withdraw",
+        "GET": f"""{W}/failed/replay {W}/settings {W}/resume /slots/{{id}}/withdraw /targets/{{id}}/withdraw
+            {W}/channels/{{id}}/resume""",
         "POST": f"""{W}/articles {W}/articles/{{id}}
             {W}/failed/replay {W}/pause {W}/resume {W}/feeds/{{id}}/poll {W}/autopilot/export
             {W}/corrections/{{id}}/approve {W}/corrections/{{id}}/reject {W}/corrections/{{id}}/done
             {W}/corrections/{{id}}/section /targets/{{id}}/leave
+            {W}/channels/{{id}}/pause {W}/channels/{{id}}/resume
             {W}/feeds/{{id}}/dismiss /slots/{{id}}/withdraw /targets/{{id}}/withdraw /targets/{{id}}/removed
             {W}/autopilot/topics {W}/autopilot/topics/{{id}}/merge {W}/autopilot/topics/{{id}}/split
             {W}/autopilot/topics/{{id}}/page

@@ -99,6 +99,8 @@ def _obstacle(change: Change, target: Target, channel: Channel, state: CountedCh
         return why
     if not is_readable(target):
         return "The post was confirmed by hand, so its id is not known."
+    if channel.paused:
+        return "The channel is paused."
     if channel.flagged:
         return "The channel has to be reconnected."
     rested_at = (state.rests_until or 0) - (_IN_ADVANCE - 1) * _rest(channel)

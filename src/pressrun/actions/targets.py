@@ -13,7 +13,7 @@ from pressrun.actions.views.find import matching
 from pressrun.core import reasons
 from pressrun.core.errors import UNDECIDED, BadInput, Code, IllegalMove
 from pressrun.core.machines import APPROVED
-from pressrun.core.plurals import listed
+from pressrun.core.plurals import counted, listed
 from pressrun.core.reasons import Delay
 from pressrun.core.time import Instant, parse_duration
 from pressrun.core.wallclock import show
@@ -171,4 +171,6 @@ def _warnings(change: Change, replayed: targets.Filter, code: Code | None) -> li
     if held := targets.count(change, replace(replayed, flagged=True)):
         posts, their = ("1 post", "its") if held == 1 else (f"{held:,} posts", "their")
         warnings.append(f"{posts} cannot go out until {their} channel is reconnected.")
+    if paused := targets.count(change, replayed) - targets.count(change, replace(replayed, unpaused=True)):
+        warnings.append(f"{counted(paused, 'post')} cannot go out until a paused channel is resumed.")
     return warnings

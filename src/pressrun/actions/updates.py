@@ -172,8 +172,11 @@ def _notes(caller: Caller, change: Change, checked: Checked) -> list[str]:
             f"This article was published from slot {slot_id}, whose text does not get the section. Copy it "
             "there, or into the article's file, when you next correct the body."
         )
-    if status in ("pending_review", "approved") and not checked.why and caller.workspace(change).paused:
-        notes.append("The workspace is paused: the article is changed once it is resumed.")
+    if status in ("pending_review", "approved") and not checked.why:
+        if caller.workspace(change).paused:
+            notes.append("The workspace is paused: the article is changed once it is resumed.")
+        if (blog_id := update["channel_id"]) and (blog := change.get(Channel, blog_id)).paused:
+            notes.append(f"{blog.name} is paused: the article is changed once it is resumed.")
     return notes
 
 

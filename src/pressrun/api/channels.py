@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Path
 
-from pressrun.actions import channels, paging
+from pressrun.actions import channels, paging, resuming
 from pressrun.actions.channels import TestedView
 from pressrun.actions.paging import Page
 from pressrun.actions.views import find
@@ -50,3 +50,15 @@ def remove(caller: Acting, name: NameOrId) -> None:
 def test(caller: Acting, name: NameOrId) -> TestedView:
     """Try the stored credentials, without posting. A webhook's receiver is sent a test event."""
     return channels.test(caller, name)
+
+
+@router.post("/channels/{name}/pause")
+def pause(caller: Acting, name: NameOrId) -> ChannelView:
+    """Nothing goes out on it until it is resumed. Withdrawals and look-ups go on."""
+    return resuming.set_paused(caller, name, True)
+
+
+@router.post("/channels/{name}/resume")
+def resume(caller: Acting, name: NameOrId) -> ChannelView:
+    """`GET /content/targets/backlog?channel=` shows first what this would send."""
+    return resuming.set_paused(caller, name, False)

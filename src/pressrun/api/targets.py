@@ -52,9 +52,9 @@ def replay(caller: Acting, body: ReplayIn | None = None) -> Replay:
 
 
 @router.get("/targets/backlog")
-def backlog(caller: Acting) -> resuming.Backlog:
-    """What would go out if the workspace were resumed now."""
-    return resuming.backlog(caller)
+def backlog(caller: Acting, channel: Name | None = None) -> resuming.Backlog:
+    """What would go out if the workspace, or this channel, were resumed now."""
+    return resuming.backlog(caller, channel)
 
 
 @router.get("/targets/{id}")

@@ -6,17 +6,18 @@ from typing import IO, Any
 import click
 
 from pressrun import platforms
-from pressrun.actions import channels
+from pressrun.actions import channels, resuming
 from pressrun.actions.caller import Caller
 from pressrun.actions.views import find
 from pressrun.actions.views.channels import ChannelView
-from pressrun.cli import options, output
+from pressrun.cli import options, output, showing
 from pressrun.cli.credentials import credentials_option, obtain
 from pressrun.cli.options import acting
 from pressrun.cli.times import Times
 from pressrun.core.errors import BadInput
 from pressrun.core.inputs import ChannelIn, parse, with_scheme
 from pressrun.core.jsontypes import Json
+from pressrun.core.plurals import counted
 from pressrun.core.rules import DEFAULTS, parse_rules
 from pressrun.core.wallclock import need_zone
 
@@ -198,6 +199,39 @@ def reconnect(caller: Caller, name_or_id: str, credentials: IO[str] | None) -> N
 
 @channel.command()
 @_name
+@acting
+def pause(caller: Caller, name_or_id: str) -> None:
+    """Stop one channel's posts from going out."""
+    view = resuming.set_paused(caller, name_or_id, True)
+    resume = output.command("channel resume", view["name"])
+    output.done(view, f"Paused. Nothing goes out on {view['name']} until: {resume}")
+
+
+@channel.command()
+@_name
+@options.dry_run
+@options.yes
+@acting
+def resume(caller: Caller, name_or_id: str, dry_run: bool, yes: bool) -> None:
+    """Start sending on a paused channel again, after showing what has become due meanwhile."""
+    if not (view := find.channel(caller, name_or_id))["paused"]:
+        output.done(view, f"{view['name']} is not paused.")
+        return
+    going = resuming.backlog(caller, view["id"])
+    posts = counted(going["count"], "post")
+    if going["count"]:
+        showing.outgoing(caller, going)
+    if dry_run:
+        output.done(going, f"Dry run: resuming would send {posts}.")
+        return
+    if going["count"]:
+        output.confirm(f"Resume, and send {posts}?", yes)
+    output.done(resuming.set_paused(caller, view["id"], False), f"Resumed {view['name']}.")
+    showing.warn_if_paused(caller)
+
+
+@channel.command()
+@_name
 @options.yes
 @acting
 def remove(caller: Caller, name_or_id: str, yes: bool) -> None:
@@ -209,6 +243,8 @@ def remove(caller: Caller, name_or_id: str, yes: bool) -> None:
 
 
 def _state(view: ChannelView) -> str:
+    if view["paused"]:
+        return "paused, to reconnect" if view["flagged"] else "paused"
     if view["mode"] == "manual":
         return "manual"
     return "to reconnect" if view["flagged"] else "rate-limited" if view["held_until"] else "connected"

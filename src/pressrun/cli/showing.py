@@ -132,12 +132,16 @@ def refuse_problems(seen: SlotPreview) -> None:
         raise BadInput(" ".join(found), Code.PREFLIGHT_FAILED.value)
 
 
+def warn_if_paused(caller: Caller) -> None:
+    if workspaces.get(caller)["paused"]:
+        output.warn(f"The workspace is paused. Nothing goes out until: {command('workspace resume')}")
+
+
 def warn_if_stuck(caller: Caller, views: Sequence[TargetView]) -> None:
     amended = any(view["correction"] and "corrected" not in view["actions"] for view in views)
     if not (amended or any(view["state"] in ("scheduled", "publishing", "verifying") for view in views)):
         return
-    if workspaces.get(caller)["paused"]:
-        output.warn(f"The workspace is paused. Nothing goes out until: {command('workspace resume')}")
+    warn_if_paused(caller)
     if not health.live_workers(caller.app):
         output.warn(
             "No worker is running. Nothing goes out until you start `pressrun serve`, "

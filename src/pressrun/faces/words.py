@@ -121,6 +121,8 @@ def state_of(target: TargetView) -> tuple[str, str]:
         return AMENDMENTS[amendment["kind"]][amendment["by_hand"]], "waiting"
     if target["state"] == "failed" and target["error"]:
         return _failure(target["error"]["code"])
+    if target["paused"] and target["state"] != "pending":
+        return "Paused", "waiting"
     if target["held_up"] and target["state"] != "verifying":
         return "Held up", "waiting"
     if target["expired"] and target["state"] == "manual_action_required":
@@ -130,7 +132,10 @@ def state_of(target: TargetView) -> tuple[str, str]:
 
 def tone_of(slot: SlotView) -> str:
     by_hand = any(target["state"] == "manual_action_required" for target in slot["targets"])
-    if any(target["amendment"] for target in slot["targets"]):
+    is_paused = slot["status"] in ("scheduled", "publishing") and any(
+        each["paused"] for each in slot["targets"]
+    )
+    if is_paused or any(target["amendment"] for target in slot["targets"]):
         return "waiting"
     return "waiting" if by_hand and slot["status"] == "published" else STATUSES[slot["status"]][1]
 

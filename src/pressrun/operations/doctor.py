@@ -134,9 +134,13 @@ def _worker(app: App) -> Iterator[Finding]:
         yield Finding("worker", "warning", "None is running. Nothing is overdue yet.", mend)
     with app.database.read() as connection:
         paused = [each.name for each in rows.every(connection, Workspace) if each.paused]
+        paused_channels = [each for each in channels.every(connection) if each.paused]
     for name in paused:
         mend = f"pressrun workspace resume --workspace {quote(name)}"
         yield Finding("worker", "warning", f"The workspace {name} is paused.", mend)
+    for channel in paused_channels:
+        mend = f"pressrun channel resume {quote(channel.name)} --workspace {channel.workspace_id}"
+        yield Finding("worker", "warning", f"The channel {channel.name} is paused.", mend)
 
 
 def _alerts(app: App) -> Finding:

@@ -13,10 +13,11 @@ from pressrun.core.time import Instant
 from pressrun.publishing import credits, doubts, events, planner, texts
 from pressrun.publishing.corrections import pending
 from pressrun.publishing.names import name_of, slot_title
+from pressrun.publishing.pauses import is_paused
 from pressrun.store import articles
 from pressrun.store.change import Change
 from pressrun.store.journal import Kind
-from pressrun.store.records import UNCLAIMED, Article, Channel, Slot, Target, Workspace
+from pressrun.store.records import UNCLAIMED, Article, Channel, Slot, Target
 
 _NO_SETBACKS: Json = {"retries": 0, "waits": 0, "crashes": 0}
 _NOTICE: dict[Code, Kind] = {Code.MISSED: "missed", Code.PUBLISH_INTERRUPTED: "uncertain"}
@@ -283,5 +284,5 @@ class _HandOver:
             due = target.state == "scheduled" and (target.work.due_at or 0) <= min(
                 change.now, target.deadline or 0
             )
-            if due and not change.get(Workspace, target.workspace_id).paused:
+            if due and not is_paused(change, change.get(Channel, target.channel_id)):
                 self._life.hand_over(target)

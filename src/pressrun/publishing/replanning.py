@@ -20,6 +20,7 @@ from pressrun.core.wallclock import show
 from pressrun.publishing import neighbours
 from pressrun.publishing.names import name_of
 from pressrun.publishing.neighbours import Before
+from pressrun.publishing.pauses import is_paused
 from pressrun.store import chores, plans, workers
 from pressrun.store.change import Change
 from pressrun.store.plans import Out
@@ -239,7 +240,7 @@ class Replanning:
                 self._plan_resend(replace(plan, sent=others, sent_repeats=other_repeats), target, entry)
         if channel.rules.relates_posts:
             self._rank(entries, self._last_ranks.get(channel.id, 0))
-        stopped = workspace.paused or bool(channel.flagged)
+        stopped = is_paused(change, channel) or bool(channel.flagged)
         for entry, place in plan.places(list(entries)).items():
             target = entries[entry]
             if (target.post_at or NEVER) >= change.now or entry.planned_at != place.planned_at:

@@ -95,6 +95,11 @@ def names_by_account(
     return found
 
 
+def paused_among(connection: Connection, ids: Collection[int]) -> set[int]:
+    query = select(channels.c.id).where(among(channels.c.id, ids), channels.c.paused)
+    return set(connection.scalars(query)) if ids else set()
+
+
 def token_expiries(connection: Connection, ids: Collection[int]) -> dict[int, Instant | None]:
     query = select(channels.c.id, channels.c.token_expires_at).where(among(channels.c.id, ids))
     return dict(connection.execute(query).all())

@@ -12,7 +12,7 @@ from pressrun.store.bulk import among
 from pressrun.store.counts import IS_LIVE
 from pressrun.store.records import Channel
 from pressrun.store.schema.counts import counted_channels, readings
-from pressrun.store.schema.publishing import IS_WAITING, channels, targets, work, workspaces
+from pressrun.store.schema.publishing import IS_PAUSED, IS_WAITING, channels, targets, work, workspaces
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def channels_due(connection: Connection, now: Instant, most: int) -> list[Channe
     query = rows.selecting(Channel).select_from(counted_channels.join(channels).join(workspaces))
     query = query.where(
         counted_channels.c.due_at <= now,
-        ~workspaces.c.paused,
+        ~IS_PAUSED,
         channels.c.flagged.is_(None),
         *(func.coalesce(table.c.held_until, 0) <= now for table in (channels, counted_channels)),
         func.coalesce(counted_channels.c.rests_until, 0) <= now,

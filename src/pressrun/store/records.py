@@ -65,6 +65,7 @@ class Channel:
     removed: bool = False  # kept, so that its history still has a name
     version: int = 1  # raised by every change to the fields above, for the worker's cache
     held_until: Instant | None = None  # the end of a rate limit
+    paused: bool = False  # by itself; its workspace may be too
     rules: Rules = field(init=False)
     adapter: Platform = field(init=False)
 

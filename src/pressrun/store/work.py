@@ -1,7 +1,7 @@
 """Finding the work that is due, and the work that is claimed.
 
 Of the work that is due on a channel, withdrawing goes first and counting last. The rest goes by its due time.
-During a pause, only withdrawals and look-ups go on.
+During a pause of the workspace or the channel, only withdrawals and look-ups go on.
 """
 
 from collections.abc import Container, Iterable, Sequence
@@ -28,6 +28,7 @@ from pressrun.store import bulk
 from pressrun.store.bulk import Packed, among
 from pressrun.store.schema.publishing import (
     IS_CLAIMED,
+    IS_PAUSED,
     IS_WAITING,
     OF_TARGET,
     WAITS_TO_WITHDRAW,
@@ -51,7 +52,7 @@ def _earliest(*conditions: ColumnElement[bool] | TextClause) -> ScalarSelect[str
 
 
 _IS_DUE = work.c.due_at <= bindparam("at", type_=BigInteger)
-_MAY_GO = IS_WAITING & or_(~workspaces.c.paused, work.c.waits_for == "look_up", work.c.kind == "withdraw")
+_MAY_GO = IS_WAITING & or_(~IS_PAUSED, work.c.waits_for == "look_up", work.c.kind == "withdraw")
 # Withdrawals have an index of their own, which is nearly always empty, so asking for them costs little.
 _FIRST = func.coalesce(_earliest(text(WAITS_TO_WITHDRAW), _IS_DUE), _earliest(_MAY_GO))
 _AHEAD_OF_COUNTING = Packed(

@@ -11,6 +11,7 @@ from pressrun.core.errors import Unavailable
 from pressrun.core.time import MINUTE, Instant
 from pressrun.net.verdicts import Wait
 from pressrun.publishing import withdrawing
+from pressrun.store import channels
 from pressrun.store import work as stored
 from pressrun.store.change import Change
 from pressrun.store.kept import Kept
@@ -133,6 +134,8 @@ class Cycles:
         ours = [report for report in reports if report.claim.target.workspace_id in locked]
         cycle.contended = any(report.claim.target.workspace_id not in locked for report in reports)
         found = change.load_work([report.claim.work.id for report in ours])
+        leaving = [each for each in ours if not isinstance(each, Outcome) and each.sentinel]
+        paused = channels.paused_among(change.connection, {each.claim.channel.id for each in leaving})
         for report in ours:
             work, kind = found.get(report.claim.work.id), KINDS[report.claim.work.kind]
             answer: Exception | None = None
@@ -142,7 +145,7 @@ class Cycles:
                     kind.record_late(change, work, report)
             elif isinstance(report, Outcome):
                 kind.record(change, work, report)
-            elif report.sentinel and (why := _why_not_now(change, work)):
+            elif report.sentinel and (why := _why_not_now(change, work, paused)):
                 answer = Wait(why, until=change.now)
             else:
                 _store(change, work, report)
@@ -182,12 +185,14 @@ class Cycles:
             change.journal.notify(channel.workspace_id, "warning", message)
 
 
-def _why_not_now(change: Change, work: Work) -> str | None:
+def _why_not_now(change: Change, work: Work, paused_channels: set[int]) -> str | None:
     """What a person has done since the claim that keeps its call from leaving."""
     if work.kind == "withdraw":
         return None
     if withdrawing.is_asked(change.get(Target, work.target_id)):
         return "It is being withdrawn"
+    if work.channel_id in paused_channels:
+        return "The channel is paused"
     return "The workspace is paused" if change.get(Workspace, work.workspace_id).paused else None
 
 

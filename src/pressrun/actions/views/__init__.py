@@ -22,9 +22,10 @@ from pressrun.publishing.corrections import pending
 from pressrun.publishing.counted import is_readable, why_not_counted
 from pressrun.publishing.lifecycle import has_expired
 from pressrun.publishing.names import title_of
+from pressrun.publishing.pauses import is_paused
 from pressrun.store import counts as stored_counts
 from pressrun.store.change import Change
-from pressrun.store.records import Channel, Slot, Target, Workspace
+from pressrun.store.records import Channel, Slot, Target
 
 # By the kind of amendment: while Pressrun is at it, and once it is left to a person.
 AMENDMENTS = {
@@ -80,6 +81,7 @@ class TargetView(TypedDict):
     post_at: str | None  # when it went out, or is expected to
     reason: str | None  # why then
     held_up: str | None  # what a post that has not failed last ran into
+    paused: bool  # it has yet to go out, and its channel is paused
     blocked: bool  # it waits for an article that has failed, so `post_at` no longer holds
     expired: bool  # it is not live, and its slot's `expires_at` has passed
     published_at: str | None
@@ -138,7 +140,12 @@ def iso(instant: Instant | None) -> str | None:
 
 
 def _summary(
-    slot: Slot, family: list[Target], amended: list[AmendmentView], states: list[State], undecided: int
+    slot: Slot,
+    family: list[Target],
+    amended: list[AmendmentView],
+    states: list[State],
+    undecided: int,
+    paused: int,
 ) -> str:
     """Where the slot stands, in plain words."""
     if slot.status == "withdrawn":
@@ -169,7 +176,7 @@ def _summary(
     }
     phrases = ["Live"] * live + [f"{count}{or_more} {words}" for words, count in sorted(amending.items())]
     phrases += [f"{count} {words}" for words, count in counts.items() if count]
-    return ", ".join(phrases) or "Scheduled"
+    return (", ".join(phrases) or "Scheduled") + f", {paused}{or_more} paused" * bool(paused)
 
 
 def _reason(change: Change, target: Target, channel: Channel) -> str | None:
@@ -177,7 +184,7 @@ def _reason(change: Change, target: Target, channel: Channel) -> str | None:
     reason = target.reason
     if target.state == "scheduled" and (target.post_at or change.now) < change.now:
         holds = {
-            Delay.PAUSE: change.get(Workspace, target.workspace_id).paused,
+            Delay.PAUSE: is_paused(change, channel),
             Delay.RECONNECT: channel.flagged,
         }
         reason = reasons.delayed(reason, [delay for delay, applies in holds.items() if applies])
@@ -187,6 +194,8 @@ def _reason(change: Change, target: Target, channel: Channel) -> str | None:
 def _held_up(target: Target, channel: Channel, blocked: bool) -> str | None:
     if blocked:
         return "Its article needs a person first."
+    if channel.paused and target.state in ("scheduled", "waiting_on_parent"):
+        return "The channel is paused. The post goes out only if it is resumed in time."
     if target.state not in ("scheduled", "verifying"):
         return None
     return "The channel has to be reconnected." if channel.flagged else target.error
@@ -214,6 +223,8 @@ def amendment_view(target: Target, channel: Channel) -> AmendmentView | None:
     by_hand, message = stored["by_hand"], stored["message"]
     if channel.flagged and not by_hand:
         by_hand, message = True, "The channel has to be reconnected. Once it is, Pressrun goes on by itself."
+    elif channel.paused and not by_hand and stored["kind"] == "correct":
+        message = "The channel is paused. The post is corrected once it is resumed."
     return {
         "kind": stored["kind"],
         "by_hand": by_hand,
@@ -253,6 +264,7 @@ def target_view(caller: Caller, change: Change, target: Target) -> TargetView:
         "post_at": iso(target.post_at and max(target.post_at, not_before)),
         "reason": _reason(change, target, channel),
         "held_up": _held_up(target, channel, blocked),
+        "paused": channel.paused and target.state in UNSTARTED,
         "blocked": blocked,
         "expired": expired,
         "published_at": iso(target.published_at),
@@ -314,7 +326,9 @@ def partial_view(
         "id": slot.id,
         "title": title_of(slot, family[0].text if family else ""),
         "status": slot.status,
-        "summary": _summary(slot, family, amended, states, undecided),
+        "summary": _summary(
+            slot, family, amended, states, undecided, sum(each["paused"] for each in targets)
+        ),
         "scheduled_at": iso(slot.scheduled_at),
         "expires_at": iso(slot.expires_at),
         "review": slot.review,

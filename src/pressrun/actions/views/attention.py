@@ -59,10 +59,13 @@ class Blocked(TypedDict):
     posts: int  # how many wait for the article
 
 
-class Flagged(TypedDict):
+class Named(TypedDict):
     id: int
     name: str
     platform: str
+
+
+class Flagged(Named):
     why: str
 
 
@@ -82,6 +85,7 @@ class Needs(TypedDict):
     held_entries: Some[FeedProblem]
     low_credit: Some[int]  # how many are left
     paused: Some[None]
+    paused_channels: Some[Named]
 
 
 class Counts(TypedDict):
@@ -155,6 +159,9 @@ def needs(app: App, callers: Collection[Caller]) -> Needs:
                 [Found(id, id) for id in left if left[id] <= LOW], lambda found: left[found.id]
             ),
             "paused": some([Found(id, id) for id in spaces if spaces[id].paused], lambda _: None),
+            "paused_channels": some(
+                attention.paused_channels(connection, acting), lambda found: _named(change, found.id)
+            ),
         }
 
 
@@ -181,9 +188,13 @@ def _blocked(change: Change, id: int) -> Blocked:
     return {"id": id, "title": slot_title(change, change.get(Slot, id)), "posts": posts}
 
 
-def _flagged(change: Change, id: int) -> Flagged:
+def _named(change: Change, id: int) -> Named:
     channel = change.get(Channel, id)
-    return {"id": id, "name": channel.name, "platform": channel.platform, "why": channel.flagged or ""}
+    return {"id": id, "name": channel.name, "platform": channel.platform}
+
+
+def _flagged(change: Change, id: int) -> Flagged:
+    return {**_named(change, id), "why": change.get(Channel, id).flagged or ""}
 
 
 def worker_problem(app: App) -> str | None:

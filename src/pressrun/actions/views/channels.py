@@ -28,6 +28,7 @@ class ChannelView(TypedDict):
     same_account_as: list[str]  # the workspace's other channels that post to this account
     options: dict[str, str]
     flagged: str | None  # why it has to be reconnected
+    paused: bool  # by itself; its workspace may be too
     held_until: str | None  # the end of a rate limit
     counts_problem: str | None  # why its counts are not read, or why the last reading failed
     token_expires_at: str | None
@@ -72,6 +73,7 @@ def channel_views(change: Change, ids: list[int]) -> list[ChannelView]:
             "same_account_as": [name for name in alike.get(channel.identity, ()) if name != channel.name],
             "options": channel.options,
             "flagged": channel.flagged,
+            "paused": channel.paused,
             "held_until": iso(channel.held_until if (channel.held_until or 0) > now else None),
             "counts_problem": why_not_counted(channel) or _failed(failures.get(channel.id)),
             "token_expires_at": iso(ends[channel.id]),

@@ -151,6 +151,8 @@ def _message(step: Step) -> str | None:
         said.append("If you have posted it by hand already, correct it there too.")
     if step.action == "correct" and step.channel.flagged:
         said.append("The channel has to be reconnected first.")
+    if step.action == "correct" and step.channel.paused:
+        said.append("The channel has to be resumed first.")
     if step.is_out and step.files != step.old_files:
         said.append("A post that has gone out keeps its media.")
     return " ".join(said) or None

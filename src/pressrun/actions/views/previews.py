@@ -104,6 +104,8 @@ def of_view(caller: Caller, change: Change, slot: Slot, view: SlotView) -> SlotP
                 if newsletter
                 else f"{channel.name} will email nobody: no newsletter is set."
             )
+        if channel.paused:
+            notes.append(f"{channel.name} is paused: nothing goes out there until it is resumed.")
         if channel.flagged:
             notes.append(f"{channel.name} holds its posts until it is reconnected.")
     notes += cautions.of_slot(change, slot)

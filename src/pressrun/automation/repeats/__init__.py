@@ -11,10 +11,11 @@ from pressrun.app import App
 from pressrun.automation.repeats.choosing import Choice, Chooser
 from pressrun.core.time import DAY, MINUTE
 from pressrun.publishing import repeats, saving
+from pressrun.publishing.pauses import is_paused
 from pressrun.store import chores, long_changes, rows
 from pressrun.store import repeats as stored
 from pressrun.store.change import Change
-from pressrun.store.records import Article, Channel, Workspace
+from pressrun.store.records import Article, Channel
 from pressrun.store.repeats import Made
 from pressrun.worker.chores import Chore, Result, Run
 
@@ -74,7 +75,7 @@ def _tidy(change: Change, channel: Channel) -> None:
 
 def _choices(change: Change, channel_id: int) -> dict[Choice, saving.Request]:
     channel = change.get(Channel, channel_id)
-    is_stopped = channel.removed or channel.flagged or change.get(Workspace, channel.workspace_id).paused
+    is_stopped = channel.removed or channel.flagged or is_paused(change, channel)
     if is_stopped or not repeats.has_credit(change, channel.workspace_id):
         return {}
     return {choice: saving.Request(body) for choice, body in Chooser(change, channel).choices().items()}

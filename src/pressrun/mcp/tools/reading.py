@@ -97,7 +97,7 @@ def list_channels(caller: Caller, given: ChannelsIn) -> Answer:
     """The blogs and social accounts that can be posted to, by the names that other tools take."""
     page = find.channels(caller, containing=given.containing, cursor=given.cursor, limit=MOST_CHANNELS)
     channels = [
-        pick(channel, "name", "platform", "blog", "flagged", "weekly_cap", "used_this_week")
+        pick(channel, "name", "platform", "blog", "flagged", "paused", "weekly_cap", "used_this_week")
         | pick(
             {"manual": channel["mode"] == "manual", "has_queue": bool(channel["posting_times"])},
             "manual",

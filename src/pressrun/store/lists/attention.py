@@ -116,6 +116,10 @@ def flagged_channels(connection: Connection, workspace_ids: Collection[int]) -> 
     return _find(connection, channels, workspace_ids, channels.c.flagged.is_not(None), ~channels.c.removed)
 
 
+def paused_channels(connection: Connection, workspace_ids: Collection[int]) -> list[Found]:
+    return _find(connection, channels, workspace_ids, channels.c.paused, ~channels.c.removed)
+
+
 def failing_feeds(connection: Connection, workspace_ids: Collection[int], failures: int) -> list[FeedProblem]:
     query = select(feeds.c.id, feeds.c.workspace_id, feeds.c.title, feeds.c.error)
     query = query.join_from(feeds, chores, (chores.c.kind == FEED_CHORE) & (chores.c.subject == feeds.c.id))

@@ -30,6 +30,7 @@ class Filter:
     until: Instant | None = None  # exclusive
     ids: Collection[int] | None = None
     flagged: bool | None = None  # its channel has to be reconnected
+    unpaused: bool = False  # its channel is not paused by itself
     unexpired: bool = False  # its slot's `expires_at` has not passed
     before_deadline: bool = False
     unblocked: bool = False  # its slot has not failed
@@ -67,6 +68,9 @@ def _query(change: Change, wanted: Filter) -> Select[int, Any]:
     if wanted.flagged is not None:
         why = select(channels.c.flagged).where(channels.c.id == targets.c.channel_id).scalar_subquery()
         query = query.where(why.is_not(None) if wanted.flagged else why.is_(None))
+    if wanted.unpaused:
+        paused = select(channels.c.paused).where(channels.c.id == targets.c.channel_id).scalar_subquery()
+        query = query.where(~paused)
     if wanted.unexpired:
         expiry = _of_slot(slots.c.expires_at)
         query = query.where(or_(expiry.is_(None), expiry > change.now))

@@ -11,6 +11,7 @@ from pressrun.store.schema.alerts import destinations
 from pressrun.store.schema.publishing import (
     AT_REST,
     IS_CLAIMED,
+    IS_PAUSED,
     IS_WAITING,
     activity,
     channels,
@@ -57,9 +58,7 @@ def in_state(connection: Connection, state: str) -> int:
 
 def by_channel(connection: Connection, now: Instant) -> list[OfChannel]:
     due = select(func.count()).where(work.c.channel_id == channels.c.id, IS_WAITING, work.c.due_at <= now)
-    query = select(
-        channels.c.platform, workspaces.c.paused, channels.c.flagged.is_not(None), due.scalar_subquery()
-    )
+    query = select(channels.c.platform, IS_PAUSED, channels.c.flagged.is_not(None), due.scalar_subquery())
     query = query.join_from(channels, workspaces).where(~channels.c.removed)
     return [OfChannel(*row) for row in Packed(query)(connection)]
 

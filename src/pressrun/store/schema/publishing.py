@@ -76,12 +76,14 @@ channels = Table(
     flag("token_warned"),
     Column("refreshing_until", BigInteger),
     Column("held_until", BigInteger),
+    flag("paused"),
     # No target of the channel needs a worker before this. It may be too early, never too late.
     Column("wake_at", BigInteger),
     Index("channels_by_name", "workspace_id", "name"),
     partial("channels_by_wake", "wake_at", where="wake_at IS NOT NULL"),
     sqlite_autoincrement=True,
 )
+IS_PAUSED = workspaces.c.paused | channels.c.paused
 
 articles = Table(
     "articles",

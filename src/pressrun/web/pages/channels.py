@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl
 from starlette.responses import Response
 
 from pressrun import platforms
-from pressrun.actions import channels
+from pressrun.actions import channels, resuming
 from pressrun.actions.views import find
 from pressrun.actions.views.channels import ChannelView
 from pressrun.core.errors import BadInput
@@ -94,6 +94,25 @@ def _utm(text: str) -> dict[str, str]:
 @routes.form(f"{CHANNEL}/test", "manage channels")
 def test(visit: Visit, id: int) -> Response:
     return visit.back(channels.test(visit.caller, id)["result"])
+
+
+@routes.form(f"{CHANNEL}/pause", "pause")
+def pause(visit: Visit, id: int) -> Response:
+    name = resuming.set_paused(visit.caller, id, True)["name"]
+    return visit.back(f"Paused. Nothing goes out on {name} until you resume it.")
+
+
+@routes.page(f"{CHANNEL}/resume", "pause")
+def resume_preview(visit: Visit, id: int) -> Response:
+    if not (channel := find.channel(visit.caller, id))["paused"]:
+        return visit.redirect(f"{visit.base}/channels", f"{channel['name']} is not paused.")
+    return visit.render("targets/resume.html", outgoing=resuming.backlog(visit.caller, id), channel=channel)
+
+
+@routes.form(f"{CHANNEL}/resume", "pause")
+def resume(visit: Visit, id: int) -> Response:
+    name = resuming.set_paused(visit.caller, id, False)["name"]
+    return visit.redirect(f"{visit.base}/channels", f"{name} is no longer paused.")
 
 
 @routes.form(f"{CHANNEL}/remove", "manage channels")

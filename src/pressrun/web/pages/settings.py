@@ -52,7 +52,7 @@ def pause(visit: Visit) -> Response:
 def resume_preview(visit: Visit) -> Response:
     if not visit.workspace["paused"]:
         return visit.redirect(visit.base, "This workspace is not paused.")
-    return visit.render("targets/resume.html", outgoing=resuming.backlog(visit.caller))
+    return visit.render("targets/resume.html", outgoing=resuming.backlog(visit.caller), channel=None)
 
 
 @routes.form(f"{WORKSPACE}/resume", "pause")

@@ -79,7 +79,7 @@ def _begin(app: App, id: int) -> tuple[Proposal, Channel] | None:
         _hand_back(app, proposal, why.strip())
         return None
     is_busy = (amendment and not amendment["by_hand"]) or (channel.held_until or 0) > app.clock.now()
-    return None if is_busy else (proposal, channel)
+    return None if is_busy or channel.paused else (proposal, channel)
 
 
 async def _add(editor: Editor, connection: Connection, update: updates.Update) -> str | None:

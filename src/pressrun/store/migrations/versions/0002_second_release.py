@@ -58,6 +58,7 @@ def upgrade() -> None:
         _add_repeats,
         _draft_in_steps,
         _add_events,
+        _let_channels_pause,
         _give_topics_queries,
         _give_posts_options,
         _add_labels,
@@ -700,6 +701,10 @@ def _give_posts_options() -> None:
     ).all():
         if (visibility := json.loads(options).get("visibility") or "public") != "public":
             connection.execute(keep, {"id": id, "defaults": json.dumps({"visibility": visibility})})
+
+
+def _let_channels_pause() -> None:
+    _add_flag("channels", "paused")
 
 
 def _give_topics_queries() -> None:
