@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser.using import PHONE, aside, follow, press, sees
+from tests.browser.using import PHONE, aside, findings, follow, press, sees
 from tests.media.samples import photo, upload
 
 # Chromium on a desktop has no share sheet. This one refuses its first call, as after a slow download.
@@ -79,3 +79,18 @@ def test_a_post_that_someone_else_has_made_leaves_the_page(world, people, phone)
     sees(phone, "Open Pinterest")
     people.member("writer").press("/w/1/manual", "Yes, it is live")
     sees(phone, "Nothing to post now")
+
+
+def test_options_are_listed_and_their_words_can_be_copied(world, phone):
+    world.manual("mastodon")
+    options = {"warning": "Coffee <b>talk</b>", "visibility": "unlisted", "poll": ["Tea & milk", "x" * 50]}
+    world.post(text="Which?", targets=[{"channel": "mastodon", "options": options}])
+    phone.goto("/w/1/manual")
+    expect(phone.locator(".chosen")).to_contain_text("Unlisted")
+    expect(phone.locator(".chosen li")).to_have_text(options["poll"])
+    for button, text in (("Copy warning", options["warning"]), ("Copy choice 1", "Tea & milk")):
+        press(phone, button)
+        expect(phone.get_by_role("button", name=button)).to_have_count(0)
+        assert phone.evaluate("navigator.clipboard.readText()") == text
+    assert phone.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    assert findings(phone) == []
