@@ -63,6 +63,7 @@ def upgrade() -> None:
         _give_posts_options,
         _add_labels,
         _index_slots_for_search,
+        _add_client_links,
     )
 
 
@@ -783,3 +784,42 @@ def _index_slots_for_search() -> None:
             "content_rowid = place, tokenize = ascii, detail = none, columnsize = 0)"
         )
         op.execute("INSERT INTO slot_search (slot_search) VALUES ('rebuild')")
+
+
+def _add_client_links() -> None:
+    op.create_table(
+        "client_links",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        *(sa.Column(name, sa.Text(), nullable=False) for name in ("kind", "name", "created_by")),
+        *(sa.Column(name, sa.Text()) for name in ("month", "email")),
+        *(sa.Column(name, sa.BigInteger(), nullable=False) for name in ("created_at", "expires_at")),
+        *(sa.Column(name, sa.BigInteger()) for name in ("user_id", "used_at", "reminded_at")),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("channel_ids", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["workspace_id"], ["workspaces.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], ondelete="CASCADE"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("client_links_by_workspace", "client_links", ["workspace_id", "id"])
+    op.create_table(
+        "client_tokens",
+        sa.Column("digest", sa.Text(), primary_key=True),
+        sa.Column("link_id", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["link_id"], ["client_links.id"], ondelete="CASCADE"),
+    )
+    op.create_index("client_tokens_by_link", "client_tokens", ["link_id"])
+    op.create_table(
+        "client_answers",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        *(sa.Column(name, sa.BigInteger(), nullable=False) for name in ("slot_id", "at")),
+        sa.Column("link_id", sa.BigInteger()),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("comment", sa.Text()),
+        sa.ForeignKeyConstraint(["slot_id"], ["slots.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["link_id"], ["client_links.id"], ondelete="SET NULL"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("client_answers_by_slot", "client_answers", ["slot_id"])
+    op.create_index("client_answers_by_link", "client_answers", ["link_id"])
