@@ -131,3 +131,8 @@ def test_the_servers_own_trouble_has_the_same_shape(api, monkeypatch, raised, ex
     reply = api.get("/content/slots/1")
     assert error(reply)[:2] == expected
     assert "hunter2" not in reply.text
+
+
+def test_head_is_answered_where_get_is_and_does_nothing_elsewhere(api):
+    assert api.head("/content/slots").status_code == 200
+    assert api.head("/content/slots/1/approve").status_code == 405

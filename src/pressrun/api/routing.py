@@ -13,15 +13,17 @@ declares no body and reads `request.stream()` or `bodies.read_file` itself.
 import inspect
 from collections.abc import Callable, Coroutine
 from functools import partial, wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import orjson
+import starlette.routing
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response, params
 from fastapi.dependencies.utils import get_flat_params
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
+from starlette.types import Receive, Scope, Send
 
 from pressrun.actions import paging
 from pressrun.actions.caller import Caller
@@ -74,13 +76,12 @@ def _unvalidated(endpoint: Callable[..., Any], status: int, work: Work) -> Calla
     return wraps(endpoint)(awaited if inspect.iscoroutinefunction(endpoint) else called)
 
 
-class Route(APIRoute):
+class _Keyed(APIRoute):
     """Checks the key before a byte of the body is read."""
 
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         status, [method] = options.get("status_code") or 200, options["methods"]
         # Only the schema needs the models of the replies and headers, which take megabytes in all.
-        self.for_schema = partial(APIRoute, path, endpoint, **options)
         options.update(response_model=None, responses=None, dependencies=None)
         super().__init__(path, _unvalidated(endpoint, status, work_of(method, path)), **options)
 
@@ -121,9 +122,29 @@ class Route(APIRoute):
         return handle
 
 
-class _Keyless(Route):
+class _Keyless(_Keyed):
     async def admit(self, request: Request) -> Request:
         return await bodies.as_json(request, self._validated, LARGEST_ANONYMOUS)
+
+
+class Route(starlette.routing.Route):
+    """Built at its first call. Most installations use few routes, and building all takes megabytes."""
+
+    kind: type[APIRoute] = _Keyed
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        super().__init__(path, endpoint, methods=options["methods"])
+        self.for_schema = partial(APIRoute, path, endpoint, **options)
+        self._build = partial(self.kind, path, endpoint, **options)
+        self._built: APIRoute | None = None
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._built = self._built or await run_in_threadpool(self._build)
+        await self._built.handle(scope, receive, send)
+
+
+class _KeylessRoute(Route):
+    kind = _Keyless
 
 
 _FAILURE = {"model": errors.Failure, "description": "What went wrong."}
@@ -135,7 +156,7 @@ def router(tag: str, *, keyless: bool = False) -> APIRouter:
     return APIRouter(
         prefix="" if keyless else "/content",
         tags=[tag],
-        route_class=_Keyless if keyless else Route,
+        route_class=cast(type[APIRoute], _KeylessRoute if keyless else Route),
         dependencies=[] if keyless else [Depends(_BEARER), Depends(_workspace_header)],  # for the schema
         responses={"4XX": _FAILURE, 503: _FAILURE},
         generate_unique_id_function=lambda route: f"{tag}_{route.name}".lower().replace(" ", "_"),
