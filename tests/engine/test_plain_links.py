@@ -4,10 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from pressrun.actions import slots
+from pressrun.actions import media, slots
+from pressrun.core.errors import Conflict
+from pressrun.publishing.saving import copies
 from pressrun.sandbox import Fault
 from tests.media.samples import photo
 from tests.sources.sites import Site, answering
+from tests.world import both_databases
 
 PAGE = """<title>Ignored</title><meta property="og:title" content="Cold brew at home">
 <meta property="og:description" content="Slowly."><meta property="og:image" content="/cup.jpg">"""
@@ -33,11 +36,50 @@ def test_bluesky_and_linkedin_get_a_card_from_the_linked_page(world, site):
     assert (card["source"], card["title"]) == (f"{link}linkedin", "Cold brew at home")
 
 
+@both_databases
+def test_a_reviewed_post_goes_with_the_card_that_its_reviewer_saw(world, site):
+    bluesky, linkedin = (world.connect(name, utm={"source": name}) for name in ("bluesky", "linkedin"))
+    slot = world.post("bluesky", "linkedin", text=f"Read {site.url}/brew", review=True)
+    [card] = slot["link_cards"]
+    site.pages = {"/brew": "<title>Swapped</title>", "/cup.jpg": answering(status=404)}
+    with pytest.raises(Conflict):
+        media.delete(world.owner, card["image"]["id"])
+    assert world.edit(slot, text=f"Do read {site.url}/brew")["link_cards"] == [card]
+
+    slots.approve(world.owner, slot["id"])
+    world.work(), world.work("1m")
+    sent = bluesky.posts[0].raw["embed"]["external"]
+    assert (sent["title"], sent["uri"]) == ("Cold brew at home", f"{site.url}/brew?utm_source=bluesky")
+    assert sent["thumb"]["size"] > 0
+    sent = linkedin.posts[0].raw["content"]["article"]
+    assert (sent["title"], sent["source"]) == ("Cold brew at home", f"{site.url}/brew?utm_source=linkedin")
+
+
 def test_a_reviewed_post_gets_no_card_that_its_reviewer_did_not_see(world, site):
     network = world.connect("bluesky")
-    slots.approve(world.owner, world.post("bluesky", text=f"{site.url}/brew", review=True)["id"])
+    slot = world.post("bluesky", text=f"{site.url}/later", review=True)
+    site.pages["/later"] = PAGE
+    slots.approve(world.owner, slot["id"])
     world.work()
     assert "embed" not in network.posts[0].raw
+
+
+def test_a_post_that_is_submitted_again_gets_its_page_as_it_is_then(world, site):
+    world.connect("bluesky")
+    slot = world.post("bluesky", text=f"{site.url}/brew", review=True)
+    slots.reject(world.owner, slot["id"], "The page has a typo.")
+    site.pages["/brew"] = '<title>Mended</title><meta property="og:image" content="/gone">'
+    [card] = slots.submit(world.owner, slot["id"])["link_cards"]
+    assert (card["title"], card["image"]) == ("Mended", None)
+    assert world.edit(slot, text="No link")["link_cards"] == []
+
+
+def test_links_past_the_limit_of_one_request_go_without_a_card(world, site, monkeypatch):
+    monkeypatch.setattr(copies, "MOST_CARDS", 2)
+    world.connect("bluesky")
+    links = [f"{site.url}/brew?page={number}" for number in range(3)]
+    slot = world.post("bluesky", text=links[0], replies=links[1:], review=True)
+    assert [card["url"] for card in slot["link_cards"]] == links[:2]
 
 
 def test_a_link_in_a_reply_gets_its_card_there(world, site):

@@ -154,6 +154,7 @@ class Slot:
     media: list[Json] | None = None
     article_content: Json | None = None  # its title, body and so on; the API calls this `article`
     labels: list[str] | None = None
+    link_cards: list[Json] | None = None  # stored for review, each with its url, title, excerpt and image
 
 
 @dataclass(slots=True, eq=False)

@@ -60,7 +60,8 @@ def bytes_used(connection: Connection, workspace_id: int, *, apart_from: str) ->
 
 def needed_by(connection: Connection, upload: Upload) -> int | None:
     """A slot that names the upload and has yet to send something, or to have it posted by hand."""
-    columns = [cast(column, Text) for column in (slots.c.media, slots.c.article_content, targets.c.own)]
+    naming_columns = slots.c.media, slots.c.article_content, slots.c.link_cards, targets.c.own
+    columns = [cast(column, Text) for column in naming_columns]
     marks = (f'"id":{upload.id}', f'"id": {upload.id}', f"media:{upload.id}")  # PostgreSQL adds the space
     exact = re.compile(f"(?:{'|'.join(marks)})(?![0-9])")
     naming = select(slots.c.id, *columns).where(

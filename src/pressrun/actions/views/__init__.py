@@ -131,6 +131,7 @@ class SlotView(TypedDict):
     replies: list[str]
     media: list[Json]
     labels: list[str]
+    link_cards: list[Json]  # those that were stored for review, each with its url, title, excerpt and image
     targets: list[TargetView]
     actions: list[str]
 
@@ -345,6 +346,7 @@ def partial_view(
         "replies": slot.replies or [],
         "media": slot.media or [],
         "labels": slot.labels or [],
+        "link_cards": slot.link_cards or [],
         "targets": targets,
         "actions": slot_actions(caller, slot, family, set(states), retryable=retryable),
     }

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from pressrun.app import App
 from pressrun.core.errors import BadInput, Code, Conflict, Problem, TooLarge
 from pressrun.core.time import SECOND, Instant
-from pressrun.publishing import preflight, texts, withdrawing
+from pressrun.publishing import link_cards, preflight, texts, withdrawing
 from pressrun.publishing.accounts import refuse_repeated_accounts, repeated_accounts
 from pressrun.publishing.blog_questions import BlogQuestions
 from pressrun.publishing.saving.copies import Copies
@@ -98,7 +98,9 @@ class Checked:
         for target, channel in self._unsent.items():
             self._render(target, channel)
             sizes.count(wanted, target)
-        if self._uploads():
+        if wanted.slot.review and not wanted.is_draft:
+            self._store_cards()
+        if self._uploads() or wanted.slot.link_cards:
             self.rests_only_on_settings = False
 
     def _render(self, target: Target, channel: Channel) -> None:
@@ -120,6 +122,23 @@ class Checked:
                 "To end it there, confirm or cancel that post.",
                 "ALREADY_LIVE",
             )
+
+    def _store_cards(self) -> None:
+        """An edit keeps the cards that the slot has. Submitting a draft reads its pages anew."""
+        slot, cards = self.wanted.slot, {}
+        kept = None if self.slot.status == "draft" else self.slot.link_cards
+        for target in self.wanted.targets:
+            channel = self._change.get(Channel, target.channel_id)
+            for number in range(1 + len(target.replies or ())):
+                if link := link_cards.link_of(slot, target, channel, number):
+                    card = link_cards.find(kept, link)
+                    if not card and target in self._unsent and number >= len(target.parts or ()):
+                        card = self._prepared.copies.card_of(link)
+                    if card:
+                        cards[card["url"]] = card
+        slot.link_cards = list(cards.values()) or None
+        if slot.link_cards != self.slot.link_cards:
+            self.wanted.changes["link_cards"] = slot.link_cards
 
     def _uploads(self) -> list[Upload]:
         """Refuses one that is gone. This is asked each time, since no saved slot may name it yet."""

@@ -1,7 +1,8 @@
 """Stored copies of media that was given by address.
 
 The file at an address can be swapped after a reviewer has approved it. So a slot that goes to review gets an
-upload in place of each address: in its attachments, its cover and its article's body.
+upload in place of each address: in its attachments, its cover and its article's body. For the same reason, it
+gets a copy of each link card that it is to have.
 """
 
 import re
@@ -13,13 +14,14 @@ from pressrun.core.errors import BadInput, TooLarge
 from pressrun.core.inputs import MediaIn, parse
 from pressrun.core.jsontypes import Json
 from pressrun.media import library
-from pressrun.publishing import withdrawing
+from pressrun.publishing import link_cards, withdrawing
 from pressrun.publishing.saving import content
 from pressrun.publishing.saving.content import Posts
 from pressrun.store.change import Change
 from pressrun.store.records import Slot, Target
 
 MOST = 2000  # addresses in one request
+MOST_CARDS = 200  # in one request; further links go without, so that a large import does not take hours
 _AT_ONCE = 4
 _MAY_HAVE_IMAGES = re.compile(r"!\[|<im", re.IGNORECASE)
 
@@ -33,13 +35,15 @@ class Copies:
         self._cover_optional = cover_optional
         self._wanted_addresses: set[str] = set()
         self._wanted_bodies: set[str] = set()
+        self._wanted_links: dict[str, str] = {}  # by `link_cards.key_of`, as are the cards
+        self._cards: dict[str, Json | None] = {}
         self._fetched: dict[str, int | str] = {}  # by address: the upload's id, or why there is none
         self._rewritten: dict[str, str] = {}  # by body: the same with uploads
         self._left: dict[str, list[str]] = {}  # by rewritten body: the images that it still has by address
 
     @property
     def missing(self) -> bool:
-        return bool(self._wanted_addresses or self._wanted_bodies)
+        return bool(self._wanted_addresses or self._wanted_bodies or self._wanted_links)
 
     def in_slot(self, slot: Slot, family: list[Target], fields: Json, posts: Posts) -> tuple[Json, Posts]:
         """The slot's new fields and posts, with uploads for the addresses in what has yet to go out."""
@@ -66,6 +70,15 @@ class Copies:
                 change.edit(target, own=own)
         return bool(changes) or posts != present
 
+    def card_of(self, link: str) -> Json | None:
+        """None if its page gives none. While it is missing, it has no title."""
+        key = link_cards.key_of(link)
+        if key in self._cards:
+            return self._cards[key]
+        if len(self._wanted_links) + len(self._cards) < MOST_CARDS:
+            self._wanted_links.setdefault(key, link)
+        return {"url": link, "title": "", "excerpt": "", "image": None} if key in self._wanted_links else None
+
     def fetch(self) -> None:
         """Store what is missing. A file's failure is raised later, by the slot that needs it."""
         from pressrun.sources.markdown import markup
@@ -76,6 +89,8 @@ class Copies:
             raise TooLarge(f"At most {MOST:,} files can be fetched for review at once. Send fewer posts.")
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             self._fetched.update(zip(addresses, pool.map(self._upload, addresses), strict=True))
+            links = self._wanted_links
+            self._cards.update(zip(links, pool.map(self._card, links.values()), strict=True))
         for body, images in bodies.items():
             ids = {address: id for address in images if isinstance(id := self._fetched[address], int)}
             new = markup.with_uploads(body, ids) if ids else body
@@ -86,6 +101,18 @@ class Copies:
     def forget_missing(self) -> None:
         self._wanted_addresses.clear()
         self._wanted_bodies.clear()
+        self._wanted_links.clear()
+
+    def _card(self, link: str) -> Json | None:
+        """Nobody chose the card or its picture, so a post goes without whichever cannot be fetched."""
+        try:
+            card = self._app.online(lambda http: link_cards.read(self._app, http, self._workspace_id, link))
+        except BadInput:
+            return None
+        if card and card["image"]:
+            id = self._upload(card["image"]["url"])
+            card["image"] = {"id": id} if isinstance(id, int) else None
+        return card
 
     def _upload(self, address: str) -> int | str:
         try:

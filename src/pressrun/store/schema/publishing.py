@@ -142,6 +142,7 @@ slots = Table(
     Column("media", JsonText),
     Column("article_content", JsonText),
     Column("labels", JsonText),
+    Column("link_cards", JsonText),
     one_of("status", SLOT.moves),
     Index("slots_by_status", "workspace_id", "status", "id"),
     partial("slots_by_source", "workspace_id", "source", where="source IS NOT NULL", unique=True),

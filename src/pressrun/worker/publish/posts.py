@@ -10,13 +10,11 @@ from typing import TYPE_CHECKING
 
 from pressrun.app import App
 from pressrun.core.errors import BadInput, Code, TooLarge
-from pressrun.core.links import first_link
+from pressrun.core.jsontypes import Json
 from pressrun.core.templates import with_utm
 from pressrun.net.verdicts import Published, Rejected, Setback
-from pressrun.platforms.options import LINK_PREVIEW
 from pressrun.platforms.post import ArticleContent, Post
-from pressrun.publishing import preflight, texts
-from pressrun.sources import pages
+from pressrun.publishing import link_cards, preflight, texts
 from pressrun.store.records import Channel, Slot, Target
 
 if TYPE_CHECKING:
@@ -44,30 +42,21 @@ def bare(slot: Slot, target: Target, channel: Channel) -> Post:
     return post
 
 
-def wants_card(target: Target, channel: Channel) -> bool:
-    """Whether a link in the post gets a card that we build."""
-    return bool(channel.adapter.media.card and LINK_PREVIEW.of(target.options))
-
-
 def link_for_card(slot: Slot, target: Target, channel: Channel) -> str:
     """The link in a plain post's next part, where its network shows a card only if we build one."""
-    # The page can change after approval, and nothing may go out that the reviewer did not see.
-    if slot.article_content or slot.review or not wants_card(target, channel):
-        return ""
-    return "" if texts.media_of(slot, target, channel) and not target.parts else first_link(target.part_text)
+    link = link_cards.link_of(slot, target, channel, len(target.parts))
+    return "" if link and slot.review and not link_cards.find(slot.link_cards, link) else link
 
 
-async def _linked_page(app: App, http: Http, target: Target, link: str) -> pages.Page:
-    """An empty page if it cannot be read, since a post without a card is better than no post."""
+async def _card(app: App, http: Http, slot: Slot, target: Target, link: str) -> Json | None:
+    """None if the page cannot be read, since a post without a card is better than no post."""
+    if slot.review:
+        return link_cards.find(slot.link_cards, link)
     try:
-        reply = await pages.fetch(
-            http, link, await asyncio.to_thread(app.trusted_origins, target.workspace_id)
-        )
-        pages.expect_ok(reply)
+        return await link_cards.read(app, http, target.workspace_id, link)
     except BadInput as problem:
         log.warning("Target %s goes without a card: %s", target.id, problem.message)
-        return pages.Page()
-    return await asyncio.to_thread(pages.read, reply)
+        return None
 
 
 async def whole(app: App, http: Http, slot: Slot, target: Target, channel: Channel) -> Post:
@@ -76,13 +65,10 @@ async def whole(app: App, http: Http, slot: Slot, target: Target, channel: Chann
 
     post, rules = bare(slot, target, channel), channel.adapter.media
     cover = slot.article_content.get("image") if slot.article_content else None
-    if link := link_for_card(slot, target, channel):
-        page = await _linked_page(app, http, target, link)
-        if page.title:
-            post.article, cover = (
-                ArticleContent(page.title, link, page.excerpt),
-                page.image and {"url": page.image},
-            )
+    if (link := link_for_card(slot, target, channel)) and (
+        card := await _card(app, http, slot, target, link)
+    ):
+        post.article, cover = ArticleContent(card["title"], link, card["excerpt"]), card["image"]
     if target.parts:
         return post
     references = texts.media_of(slot, target, channel)
@@ -104,7 +90,7 @@ async def whole(app: App, http: Http, slot: Slot, target: Target, channel: Chann
         }
         image = await attach(app, http, channel, cover, rules.image) if cover else None
         post.article = replace(post.article, html=html, images=images, image=image)
-    elif cover and rules.card and wants_card(target, channel) and not references:
+    elif cover and rules.card and link_cards.is_wanted(slot, target, channel, 0):
         try:
             image = await attach(app, http, channel, cover, rules.card)
             post.article = replace(post.article, image=None if image.is_video else image)

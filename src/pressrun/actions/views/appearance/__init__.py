@@ -12,7 +12,7 @@ from pressrun.core import templates
 from pressrun.core.jsontypes import Json
 from pressrun.platforms import link_site, options
 from pressrun.platforms.layouts import LAYOUTS, Layout
-from pressrun.publishing import texts
+from pressrun.publishing import link_cards, texts
 from pressrun.store import uploads
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot, Target
@@ -67,7 +67,8 @@ class Appearance:
 def of_view(change: Change, slot: Slot, view: SlotView) -> dict[int, Appearance]:
     """For the targets that `view` shows, by their ids."""
     article, url = view["article"] or {}, texts.article_url(change, slot)
-    references = [article.get("image") or {}, *(item for shown in view["targets"] for item in shown["media"])]
+    references = [each.get("image") or {} for each in (article, *(slot.link_cards or ()))]
+    references += [item for shown in view["targets"] for item in shown["media"]]
     known = uploads.by_id(
         change.connection, slot.workspace_id, {item["id"] for item in references if "id" in item}
     )
@@ -76,7 +77,11 @@ def of_view(change: Change, slot: Slot, view: SlotView) -> dict[int, Appearance]
         channel = change.get(Channel, target.channel_id)
         if target.parent:
             found[target.id] = Appearance(
-                channel.platform, LAYOUTS[channel.platform], _author(channel), article
+                channel.platform,
+                LAYOUTS[channel.platform],
+                _author(channel),
+                article,
+                settings=options.listed(channel.adapter.post_options, texts.options_of(target, channel)),
             )
         else:
             found[target.id] = _Post(slot, target, channel, url, known).appearance()
@@ -100,7 +105,7 @@ class _Post:
 
     def appearance(self) -> Appearance:
         written = [self._target.text, *(self._target.replies or ())]
-        if self._link:
+        if self._link and not self._slot.url:
             written = [text.replace(templates.URL, self._link) for text in written]
         parts = [self._part(number, text) for number, text in enumerate(written)]
         declared = self._channel.adapter.post_options
@@ -127,12 +132,16 @@ class _Post:
             title, link = link_site.split(text, self._link)
             title = title or (self._slot.article_content or {}).get("title", "")
             return Part([Piece(title)], [], length, limit, self._pictures(), [Card(link)] if link else [])
-        pieces = pieces_of(text, layout, self._link)
-        links = [piece.address for piece in pieces if piece.address]
-        cards = [self._card(link, number) for link in self._carded(links, number, chosen)]
-        if cards and layout.cards and layout.cards.replaces_link and pieces[-1].address == cards[0].address:
+        if link_cards.are_built(channel):
+            carded = self._carded_by_pressrun(number, text)
+            pieces = pieces_of(text, layout, self._link or "".join(carded))
+        else:
+            pieces = pieces_of(text, layout, "")
+            carded = self._carded_by_network(pieces, number, chosen)
+        cards = [self._card(link, number) for link in carded]
+        if cards and layout.cards and layout.cards.replaces_link and pieces[-1].address == carded[0]:
             pieces.pop()
-        if links and layout.links == "text":
+        if layout.links == "text" and any(piece.address for piece in pieces):
             self._notes.append(f"A link cannot be clicked on {channel.adapter.label}.")
         return Part(
             *split_at(layout.cut, pieces),
@@ -150,38 +159,39 @@ class _Post:
         pictures.frame(found, self._layout.crop)
         return found
 
-    @property
-    def _builds_cards(self) -> bool:
-        """Whether Pressrun does. For a post by hand, the network's own composer makes them."""
-        return bool(self._channel.adapter.media.card) and not self._channel.rules.manual
+    def _carded_by_pressrun(self, number: int, text: str) -> list[str]:
+        slot, target, channel, cards = self._slot, self._target, self._channel, self._layout.cards
+        if self._link:
+            is_linked = (cards and cards.names_article) or self._link.partition("?")[0] in text
+            return [self._link] if is_linked and link_cards.is_wanted(slot, target, channel, number) else []
+        if not (link := link_cards.link_of(slot, target, channel, number)):
+            return []
+        if slot.review and slot.status != "draft" and not link_cards.find(slot.link_cards, link):
+            self._notes.append("This link gets no card, since none could be stored for the review.")
+            return []
+        return [link]
 
-    def _carded(self, links: Sequence[str], number: int, chosen: Json) -> Sequence[str]:
-        """The links of one part that get a card."""
+    def _carded_by_network(self, pieces: Sequence[Piece], number: int, chosen: Json) -> list[str]:
         cards, channel = self._layout.cards, self._channel
-        if not (cards and options.LINK_PREVIEW.of(chosen)) or (
-            options.POLL.of(chosen) and not cards.beside_poll
-        ):
+        if not (cards and options.LINK_PREVIEW.of(chosen)):
+            return []
+        if options.POLL.of(chosen) and not cards.beside_poll:
             return []
         if channel.adapter.replies == "comment" if number else self._media and not cards.beside_media:
             return []
         if self._link and cards.names_article and not channel.rules.manual:
             return [self._link]
-        if self._builds_cards and self._link:
-            return [self._link] if any(self._link.partition("?")[0] in link for link in links) else []
-        if self._builds_cards and self._slot.review:
-            if links:
-                self._notes.append(
-                    "It goes without a link card, since the page could change after the review."
-                )
-            return []
+        links = [piece.address for piece in pieces if piece.address]
         each = list(dict.fromkeys(links))[:_MOST_CARDS]
         return {"first": links[:1], "last": links[-1:], "each": each}[cards.links]
 
     def _card(self, link: str, number: int) -> Card:
-        article = self._slot.article_content
-        if not (article and link == self._link):
+        slot = self._slot
+        stored = None if slot.status == "draft" else slot.link_cards  # a draft's pages are read again
+        if not (page := slot.article_content if link == self._link else link_cards.find(stored, link)):
             return Card(link)
         # Pressrun uploads files only for the first part.
-        cover = None if number and self._builds_cards else article.get("image")
+        cover = None if number and link_cards.are_built(self._channel) else page.get("image")
         picture = pictures.picture_of(cover, self._known) if cover else None
-        return Card(link, article["title"], article.get("excerpt", ""), picture)
+        is_shown = picture and not (picture.is_video or picture.is_deleted)
+        return Card(link, page["title"], page.get("excerpt", ""), picture if is_shown else None)

@@ -15,12 +15,13 @@ _CELLS = {2: (1 / 2, 1 / 2), 3: (1 / 2, 1, 1), 4: (1, 1, 1, 1)}
 
 @dataclass
 class Picture:
-    id: int | None  # an upload's, unless it is given by `url`
+    id: int | None  # an upload's, unless it is deleted or given by `url`
     url: str
     alt: str
     is_video: bool
     shape: float  # as it is sent
     is_padded: bool  # Pressrun adds margins to give it that shape
+    is_deleted: bool = False  # an upload can be, once its posts are out
     frame: float | None = None  # None where the feed has no room for it
 
     @property
@@ -36,7 +37,8 @@ def picture_of(
     own = upload.width / upload.height if upload and upload.width and upload.height else _UNKNOWN_SHAPE
     shape = _within(own, *padded_to) if padded_to and not is_video else own
     alt = reference.get("alt") or (upload.alt if upload else "")
-    return Picture(reference.get("id"), reference.get("url", ""), alt, is_video, shape, shape != own)
+    id, url = upload.id if upload else None, reference.get("url", "")
+    return Picture(id, url, alt, is_video, shape, shape != own, not (upload or url))
 
 
 def frame(pictures: Sequence[Picture], crop: Crop) -> None:

@@ -62,6 +62,7 @@ def upgrade() -> None:
         _give_topics_queries,
         _give_posts_options,
         _add_labels,
+        _store_link_cards,
         _index_slots_for_search,
         _add_client_links,
     )
@@ -733,6 +734,10 @@ def _give_topics_queries() -> None:
         connection.execute(sa.text("UPDATE topics SET queries = :queries WHERE id = :id"), queries)
     for name in ("fingerprints", "clicks", "impressions", "position", "reason"):
         op.drop_column("topics", name)
+
+
+def _store_link_cards() -> None:
+    op.add_column("slots", sa.Column("link_cards", sa.Text()))
 
 
 def _add_labels() -> None:
