@@ -26,11 +26,12 @@ NEEDS = [
     (r"POST /content/(workspaces|credits)|GET /metrics", "owner"),
     (r"GET /content/(members|keys|apps|sign-ins|alerts).*", "admin"),
     (r"POST /content/slots/\{id\}/(correct|counts)|POST /content/targets/\{id\}/corrected", "writer"),
+    (r"POST /content/slots/\{id\}/duplicate", "writer"),
     (r"(DELETE|POST) /content/corrections/.*", "editor"),  # unless it is their own
     (r"POST /content/slots/\{id\}/(approve|reject|retry)|POST /content/targets/.*", "editor"),
     (r"(DELETE|PATCH|POST) /content/slots/\{id\}.*", "editor"),  # once it is approved
     (r"(POST|PATCH) /content/articles/.*", "editor"),
-    (r"POST /content/channels/.*/(pause|resume)", "editor"),
+    (r"POST /content/channels/.*/(pause|resume|queue)", "editor"),
     (r"DELETE /content/media/.*|POST /content/feeds/.*/(poll|dismiss)", "editor"),
     (r"POST /content/autopilot/topics/.*/draft", "writer"),
     (r"(POST|PATCH) /content/autopilot/.*", "editor"),

@@ -22,12 +22,13 @@ LEAST_ROLE = {
             {W}/articles {W}/articles/{{id}} {W}/autopilot/topics/{{id}} {W}/autopilot/topics/{{id}}/draft
             {W}/results {W}/results/articles/{{id}} {W}/results/report {W}/results/report.csv
             /slots/{{id}} /slots/{{id}}/correct {W}/corrections/{{id}}
+            {W}/slots/bulk /slots/{{id}}/duplicate {W}/channels/{{id}}/queue
             /slots/{{id}}/edit /slots/{{id}}/review""",
         "POST": f"""{W}/compose {W}/compose/preview {W}/media {W}/media/progress
             {W}/settings/account {W}/feeds {W}/import
             {W}/autopilot/topics/{{id}}/draft /slots/{{id}}/edit /slots/{{id}}/preview /slots/{{id}}/submit
             /slots/{{id}}/redraft /slots/{{id}}/cancel /slots/{{id}}/delete
-            /slots/{{id}}/rewrite /slots/{{id}}/restore
+            /slots/{{id}}/rewrite /slots/{{id}}/restore {W}/slots/bulk /slots/{{id}}/duplicate
             /slots/{{id}}/correct /slots/{{id}}/correct/preview /targets/{{id}}/corrected
             {W}/corrections/{{id}}/confirm {W}/corrections/{{id}}/delete
             /slots/{{id}}/counts /targets/{{id}}/confirm /targets/{{id}}/cancel""",
@@ -39,7 +40,7 @@ LEAST_ROLE = {
             {W}/failed/replay {W}/pause {W}/resume {W}/feeds/{{id}}/poll {W}/autopilot/export
             {W}/corrections/{{id}}/approve {W}/corrections/{{id}}/reject {W}/corrections/{{id}}/done
             {W}/corrections/{{id}}/section /targets/{{id}}/leave
-            {W}/channels/{{id}}/pause {W}/channels/{{id}}/resume
+            {W}/channels/{{id}}/pause {W}/channels/{{id}}/resume {W}/channels/{{id}}/queue
             {W}/feeds/{{id}}/dismiss /slots/{{id}}/withdraw /targets/{{id}}/withdraw /targets/{{id}}/removed
             {W}/autopilot/topics {W}/autopilot/topics/{{id}}/merge {W}/autopilot/topics/{{id}}/split
             {W}/autopilot/topics/{{id}}/page

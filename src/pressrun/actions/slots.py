@@ -10,14 +10,14 @@ from pressrun.actions.caller import Caller
 from pressrun.actions.views import SlotView, amendment_view, slot_view, slot_views
 from pressrun.core.errors import UNDECIDED, BadInput, Conflict, IllegalMove, NotFound
 from pressrun.core.inputs import MAX_BATCH, Input, SlotIn, Text, parse
-from pressrun.core.machines import TARGET, UNSTARTED, Status, is_over
+from pressrun.core.machines import SLOT, TARGET, UNSTARTED, Status, is_over
 from pressrun.publishing import amendments, idempotency, planner, saving, withdrawing
 from pressrun.publishing.accounts import refuse_repeated_accounts
 from pressrun.publishing.lifecycle import Lifecycle, has_expired, refuse_in_flight
 from pressrun.publishing.names import slot_title
 from pressrun.publishing.saving import Request, Saver
 from pressrun.publishing.saving.copies import Copies
-from pressrun.store import corrections, counts
+from pressrun.store import corrections, counts, long_changes
 from pressrun.store.automation import topics
 from pressrun.store.change import Change
 from pressrun.store.erasing import erase
@@ -140,12 +140,12 @@ def approve(caller: Caller, id: int, *, version: int | None = None) -> SlotView:
     copies = Copies(caller.app, caller.workspace_id)
     with caller.look() as change:
         slot = permissions.find_slot(caller, change, id, "approve")
-        _require_approvable(change, slot, version)
+        require_approvable(change, slot, version)
         copies.put_into(change, slot)
     copies.fetch()
 
     def act(change: Change, slot: Slot) -> None:
-        _require_approvable(change, slot, version)
+        require_approvable(change, slot, version)
         is_as_read = not copies.put_into(change, slot)
         if (is_as_read or version is None) and not copies.missing:
             Lifecycle(change).approve(slot)
@@ -158,7 +158,7 @@ def approve(caller: Caller, id: int, *, version: int | None = None) -> SlotView:
     return view
 
 
-def _require_approvable(change: Change, slot: Slot, version: int | None) -> None:
+def require_approvable(change: Change, slot: Slot, version: int | None) -> None:
     _expect(slot, "pending_review", "approved")
     if has_expired(slot, change.now):
         raise Conflict("It has expired, so nothing would go out. Edit it to give it more time.", "EXPIRED")
@@ -205,13 +205,21 @@ def _cancel_unsent(life: Lifecycle, slot: Slot, why: str) -> None:
             life.cancel(target, why)
 
 
-def cancel(caller: Caller, id: int) -> SlotView:
-    def act(change: Change, slot: Slot) -> None:
-        _refuse_over(change, slot)
-        _cancel_unsent(Lifecycle(change), slot, "its slot was cancelled")
-        change.move(slot, "cancelled")
+def _refuse_sending(change: Change, slot: Slot) -> None:
+    refuse_in_flight(target for target in change.family(slot.id) if target.state == "publishing")
 
-    return _act(caller, id, "cancel", act)
+
+def cancel(caller: Caller, id: int) -> SlotView:
+    return _act(caller, id, "cancel", cancel_in)
+
+
+def cancel_in(change: Change, slot: Slot) -> None:
+    """A refusal comes before any change."""
+    _refuse_over(change, slot)
+    _refuse_sending(change, slot)
+    SLOT.check(slot.status, "cancelled")
+    _cancel_unsent(Lifecycle(change), slot, "its slot was cancelled")
+    change.move(slot, "cancelled")
 
 
 def retry(caller: Caller, id: int) -> SlotView:
@@ -234,23 +242,38 @@ def delete(caller: Caller, id: int) -> None:
     """Nothing is removed from a network, and the log stays. Tasks about its posts go with it."""
     with caller.change() as change:
         slot = permissions.find_slot(caller, change, id, "delete")
-        for target in change.family(id):
-            amendment = amendment_view(target, change.get(Channel, target.channel_id))
-            if amendment and not amendment["by_hand"]:
-                raise Conflict(
-                    "A post is being corrected or withdrawn. Delete it once that is done.", "IN_FLIGHT"
-                )
+        refuse_deleting(change, slot)
+        discard(change, [slot])
+
+
+def refuse_deleting(change: Change, slot: Slot) -> None:
+    _refuse_sending(change, slot)
+    for target in change.family(slot.id):
+        amendment = amendment_view(target, change.get(Channel, target.channel_id))
+        if amendment and not amendment["by_hand"]:
+            raise Conflict(
+                "A post is being corrected or withdrawn. Delete it once that is done.", "IN_FLIGHT"
+            )
+
+
+def discard(change: Change, deleted: Sequence[Slot]) -> None:
+    """The last step of its change, since it erases the slots of which nothing has gone out."""
+    for slot in deleted:
+        for target in change.family(slot.id):
             amendments.end(change, target)
         if slot.status != "cancelled" and not _is_over(change, slot):
             _cancel_unsent(Lifecycle(change), slot, "its slot was deleted")
             change.move(slot, "cancelled")
         change.edit(slot, deleted=True)
-        corrections.forget(change.connection, slot.id)
         change.journal.edited(slot.workspace_id, slot.id, "Deleted")
-        change.finish()
-        unsent = not any(target.out for target in change.family(slot.id))
+    change.finish()
+    for slot in deleted:
+        family = change.family(slot.id)
+        unsent = not any(target.out for target in family)
+        with long_changes.final_writes(change.connection):
+            corrections.forget(change.connection, slot.id)
         topics.forget_slot(change.connection, slot, reopen=unsent)
         # Its site's CI offers the file again after each deploy, and has to find that it was deleted.
-        is_on_site = any(change.get(Channel, each.channel_id).adapter.is_site for each in change.family(id))
+        is_on_site = any(change.get(Channel, each.channel_id).adapter.is_site for each in family)
         if unsent and not is_on_site:
             erase(change, slot, slot_title(change, slot))

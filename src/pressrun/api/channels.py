@@ -2,11 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import Path
+from fastapi import Path, Query
 
-from pressrun.actions import channels, paging, resuming
+from pressrun.actions import channels, paging, queues, resuming
 from pressrun.actions.channels import TestedView
 from pressrun.actions.paging import Page
+from pressrun.actions.targets import Outgoing
 from pressrun.actions.views import find
 from pressrun.actions.views.channels import ChannelView
 from pressrun.api import routing
@@ -62,3 +63,17 @@ def pause(caller: Acting, name: NameOrId) -> ChannelView:
 def resume(caller: Acting, name: NameOrId) -> ChannelView:
     """`GET /content/targets/backlog?channel=` shows first what this would send."""
     return resuming.set_paused(caller, name, False)
+
+
+@router.get("/channels/{name}/queue")
+def queue(
+    caller: Acting, name: NameOrId, skip: Annotated[int, Query(ge=0)] = 0, limit: Limit = paging.USUAL
+) -> Outgoing:
+    """The targets that take its posting times, in their order."""
+    return queues.get(caller, name, skip=skip, limit=limit)
+
+
+@router.post("/channels/{name}/queue")
+def reorder(caller: Acting, name: NameOrId, body: queues.OrderIn) -> Outgoing:
+    """Move targets within the queue. The others keep their order, and every approval stands."""
+    return queues.reorder(caller, name, body)

@@ -127,6 +127,18 @@ def add(
     file = make_usable(app, workspace_id, draft, progress)
     _check_room(app, workspace_id, file)
     store(app, draft, file)
+    return _record(app, workspace_id, file, name, alt)
+
+
+def copy(app: App, upload: Upload, workspace_id: int) -> Upload:
+    """The same upload in that workspace. Its bytes are stored only once."""
+    if upload.workspace_id == workspace_id:
+        return upload
+    _check_room(app, workspace_id, file_of(upload))
+    return _record(app, workspace_id, file_of(upload), upload.name, upload.alt)
+
+
+def _record(app: App, workspace_id: int, file: File, name: str, alt: str) -> Upload:
     with app.change("", workspace_id) as change:
         for earlier in uploads.by_digest(change.connection, workspace_id, file.digest):
             if earlier.alt == alt:

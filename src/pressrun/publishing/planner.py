@@ -5,7 +5,7 @@ change finishes or shows a post, so that a batch costs one plan and not one for 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from pressrun.core import reasons, timing
@@ -40,6 +40,14 @@ def queue(change: Change, target: Target) -> None:
     times = timing.posting_times(max(change.now, channel.held_until or 0), channel.rules.posting_times, zone)
     target_changed(change, target)
     change.edit(target, wanted_at=next(times), queued=True, rank=None)
+
+
+def reorder(change: Change, queued: Sequence[Target]) -> None:
+    """Give all the posts of one channel's queue this order."""
+    for target, rank in zip(queued, sorted(target.rank or 0 for target in queued), strict=True):
+        if target.rank != rank:
+            change.edit(target, rank=rank)
+    rules_changed(change, [queued[0].channel_id])
 
 
 def set_due(change: Change, target: Target, at: Instant, cause: Delay = Delay.RETRY) -> None:

@@ -54,10 +54,20 @@ _LAST_RANKS = (
     .where(among(targets.c.channel_id), targets.c.post_at > bindparam("since"), _WAITING)
     .group_by(targets.c.channel_id)
 )
+_IN_QUEUE = (
+    targets.c.channel_id == bindparam("channel"),
+    targets.c.post_at > bindparam("now"),
+    targets.c.queued,
+    _WAITING,
+)
+_QUEUE = (
+    select(targets.c.id)
+    .where(*_IN_QUEUE, targets.c.wanted_at > bindparam("now"), ~targets.c.out)
+    .order_by(targets.c.post_at, targets.c.rank)
+)
 _QUEUE_END = (
     select(targets.c.wanted_at)
-    .where(targets.c.channel_id == bindparam("channel"), targets.c.post_at > bindparam("now"))
-    .where(targets.c.queued, _WAITING)
+    .where(*_IN_QUEUE)
     .order_by(targets.c.post_at.desc(), targets.c.wanted_at.desc())
     .limit(1)
 )
@@ -124,6 +134,11 @@ def neighbours(
     for row in _NEIGHBOURS(connection, ids=channel_ids, since=since) if channel_ids else ():
         found[row[1]].append(Neighbour(*row))
     return found
+
+
+def queue(connection: Connection, channel_id: int, now: Instant) -> list[int]:
+    """The channel's queued posts whose posting times have yet to come, in their order."""
+    return list(connection.scalars(_QUEUE, {"channel": channel_id, "now": now}))
 
 
 def queue_end(connection: Connection, channel_id: int, now: Instant) -> Instant | None:

@@ -1,5 +1,6 @@
 """What saving a slot needs to know of the other slots, and the ids for new ones."""
 
+from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, literal_column, select, text, update
@@ -12,6 +13,11 @@ from pressrun.store.schema.publishing import AT_REST, slots, targets
 
 def reserve_ids(connection: Connection, kind: type[Slot | Target], count: int) -> list[int]:
     return bulk.reserve_ids(connection, kind.table, count)
+
+
+def count_targets(connection: Connection, slot_ids: Collection[int], most: int) -> int:
+    found = select(targets.c.id).where(bulk.among(targets.c.slot_id, slot_ids)).limit(most).subquery()
+    return connection.scalar(select(func.count()).select_from(found)) or 0
 
 
 def id_from_source(connection: Connection, workspace_id: int, source: str) -> int | None:
