@@ -35,14 +35,15 @@ from pressrun.core.threads import Work, in_thread, work_of
 from pressrun.faces.http import LARGEST_ANONYMOUS
 
 
-def authenticate(request: Request) -> Caller:
+def authenticate(request: Request, workspace: str | None = None) -> Caller:
+    """In `workspace`, or else in the one that the request's header names."""
     scheme, _, key = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not key.strip():
         raise Unauthenticated(
             "Send an API key as `Authorization: Bearer KEY`. `pressrun key create` makes one."
         )
     # Headers are read as Latin-1, and clients send a name like "Café" as UTF-8.
-    workspace = request.headers.get("X-Workspace", "").encode("latin-1").decode(errors="replace")
+    workspace = workspace or request.headers.get("X-Workspace", "").encode("latin-1").decode(errors="replace")
     return keys.authenticate(request.app.state.app, key.strip(), workspace or None)
 
 
