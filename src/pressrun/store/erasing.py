@@ -6,6 +6,7 @@ from pressrun.store import bulk, long_changes
 from pressrun.store.change import Change
 from pressrun.store.records import Slot
 from pressrun.store.schema.publishing import deleted_slots, deleted_targets, slots
+from pressrun.store.schema.search import slot_words
 
 
 def erase(change: Change, slot: Slot, title: str) -> None:
@@ -15,5 +16,7 @@ def erase(change: Change, slot: Slot, title: str) -> None:
         change.flush()
         bulk.insert(change.connection, deleted_slots, ("id", "title"), [(slot.id, title)])
         bulk.insert(change.connection, deleted_targets, ("id", "channel_id"), channels)
-        change.connection.execute(delete(slots).where(slots.c.id == slot.id))
+        # Its targets, their work and its words for search go with it.
+        weight = 2 * len(channels) + slot_words.info["weight"]
+        change.connection.execute(delete(slots).filter_by(id=slot.id), execution_options={"weight": weight})
     change.forget(slot)
