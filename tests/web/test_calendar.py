@@ -6,10 +6,12 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from pressrun.actions import channels, slots, targets, workspaces
+from pressrun.actions import channels, resuming, slots, targets, workspaces
 from pressrun.actions.caller import as_owner
 from pressrun.actions.views import calendar
 from pressrun.core.inputs import ChannelIn, SlotIn, parse
+from pressrun.core.time import DAY
+from pressrun.operations import quarantine
 from pressrun.store.lists import calendar as stored
 from pressrun.store.schema.people import members
 from tests.world import both_databases
@@ -79,6 +81,13 @@ def test_a_card_says_how_its_most_urgent_posts_stand(world, owner):
         assert cards(owner.open(f"{view}&state=awaiting_review")) == [(2, 2, "10:00")]
         assert [card[0] for card in cards(owner.open(f"{view}&state=published"))] == [1]
         assert cards(owner.open(f"{view}&state=publishing")) == []
+
+
+def test_a_paused_channel_is_told_apart_from_the_others_of_its_network(world, owner):
+    by_hand(world.owner, "a", "b", "c")
+    world.post("a", "b", "c", at="2027-03-02 10:00")
+    resuming.set_paused(world.owner, "b", True)
+    assert "Paused: 1 of 3" in owner.open(MONTH)
 
 
 def test_a_wide_post_hides_no_other_and_a_full_day_says_what_it_leaves_out(world, owner, monkeypatch):
@@ -174,9 +183,31 @@ def test_all_workspaces_are_the_persons_own_each_with_their_role_there(world, pe
         assert "For Kiwi Kiwi · Thu 08:00 in Auckland" in page and "Rival" not in page
         assert page.attributes("data-post") == [str(auckland["id"])]
     assert cards(person.open(MONTH)) == [(1, 10, "09:00")]
-    assert len(cards(owner.open(f"{MONTH}&workspaces=all&state=scheduled"))) == 3
+    world.configure(paused=True)
+    every = owner.open(f"{MONTH}&workspaces=all&state=scheduled")
+    assert len(cards(every)) == 3 and "For home Paused: default" in every and "For Kiwi Kiwi" in every
 
     assert [move(person, page, slot, 10, 12).status for slot in (home, secret)] == [403, 404]
     # Berlin's clocks go forward in between, and the post keeps its hour in Auckland.
     moved = move(person, page, auckland, 10, 30)
     assert "Moved to Tue 30 Mar, 21:00 on x." in moved and "Wed 08:00 in Auckland" in moved
+
+
+def test_the_pages_say_why_evergreen_is_silent_after_a_restore(world, owner, people):
+    for platform, cooldown in (("mastodon", "10d"), ("bluesky", "20d")):
+        evergreen = {"per_week": 3, "cooldown": cooldown}
+        world.connect(platform, evergreen=evergreen, posting_times=["daily 12:00"])
+    world.connect("telegram", follow_ups=["7d"])
+    quarantine.apply(world.app, world.clock.now() - DAY)
+    assert "Evergreen is silent" not in people.member("writer").open(MONTH)
+
+    quarantine.apply(world.app, world.clock.now() - 3 * DAY)
+    person = people.member("admin")  # a restore ends every session
+    both = "on bluesky and mastodon until Thu 11 Mar, 10:00, and on some of them until Sun 21 Mar, 10:00."
+    assert both in person.open(MONTH) and both in person.open("/w/1/articles")
+    world.clock.advance(11 * DAY)
+    one = "Evergreen is silent on bluesky until Sun 21 Mar, 10:00. Pressrun was restored from a backup"
+    assert one in person.open(MONTH) and one in person.open("/w/1/channels/2")
+    assert "Evergreen is silent" not in person.open("/w/1/channels/1")
+    world.clock.advance(10 * DAY)
+    assert "Evergreen is silent" not in person.open(MONTH)

@@ -281,6 +281,8 @@ def _show(caller: Caller, view: ChannelView) -> None:
             "Follow-ups": ", ".join(view["follow_ups"]),
             "Evergreen": view["evergreen"]
             and "{per_week} a week, cooldown {cooldown}".format(**view["evergreen"]),
+            "Evergreen silent": view["evergreen_silent_until"]
+            and f"until {times.full(view['evergreen_silent_until'])}, after a restore from a backup",
             "Repeat templates": (view["follow_ups"] or view["evergreen"])
             and " | ".join(view["repeat_templates"]),
             "Options": _joined(view["options"]),

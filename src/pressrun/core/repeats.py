@@ -7,8 +7,8 @@ from itertools import takewhile
 from typing import Literal, TypeAlias
 from zoneinfo import ZoneInfo
 
-from pressrun.core.rules import BUSY_PERIOD, Rules
-from pressrun.core.time import HOUR, WEEK, Instant
+from pressrun.core.rules import BUSY_PERIOD, Evergreen, Rules
+from pressrun.core.time import DAY, HOUR, WEEK, Instant
 from pressrun.core.timing import Timeline, posting_times
 from pressrun.core.wallclock import need_zone
 
@@ -17,6 +17,14 @@ Repeat: TypeAlias = Literal["follow_up", "evergreen"]
 DISTANCE = HOUR  # from any other post, unless the channel's gap is longer
 PATIENCE = WEEK  # a repeat that finds no room within this of its own time is dropped
 _PLANNED = 2 * WEEK  # new posts up to this far ahead can share 7 days with a repeat of the coming week
+# An evergreen repeat is on the calendar for at least this long. So a person can skip it, and a backup that
+# is younger than this knows every one that can have gone out.
+NOTICE = 2 * DAY
+
+
+def silent_until(setting: Evergreen, lost_times: list[list[Instant]] | None) -> Instant:
+    """Any article may have been repeated in a time that a restore has lost, so all of them rest."""
+    return max((end + setting.cooldown for start, end in lost_times or () if end - start > NOTICE), default=0)
 
 
 class Room:

@@ -13,7 +13,7 @@ from pressrun.core.repeats import Repeat
 from pressrun.core.time import Instant
 from pressrun.store import rows
 from pressrun.store.bulk import among
-from pressrun.store.records import Article
+from pressrun.store.records import Article, Channel
 from pressrun.store.schema.chores import chores
 from pressrun.store.schema.publishing import AT_REST, articles, channels, slots, targets
 from pressrun.store.schema.repeats import repeats
@@ -109,6 +109,12 @@ def kept_out(connection: Connection, workspace_id: int) -> list[Article]:
     """The articles that a person has kept out of repeats, or given a last day."""
     is_barred = articles.c.excluded | articles.c.repeat_until.is_not(None)
     return rows.every(connection, Article, articles.c.workspace_id == workspace_id, is_barred)
+
+
+def repeating(connection: Connection, workspace_id: int) -> list[Channel]:
+    """The workspace's channels that have repeats turned on, or had until lately."""
+    ids = select(chores.c.subject).filter_by(kind=CHORE, workspace_id=workspace_id)
+    return rows.every(connection, Channel, channels.c.id.in_(ids), ~channels.c.removed)
 
 
 def posts_since(connection: Connection, channel_id: int, since: Instant) -> list[Post]:

@@ -15,7 +15,7 @@ from pressrun.actions.paging import COUNTED
 from pressrun.core import languages
 from pressrun.core.diff import by_words
 from pressrun.core.errors import TooLarge
-from pressrun.core.plurals import counted
+from pressrun.core.plurals import counted, listed
 from pressrun.faces import words
 from pressrun.platforms import options
 from pressrun.web import charts, labels
@@ -109,6 +109,7 @@ TEMPLATES.filters.update(
     at_least=at_least,
     counted=counted,
     labelled=labels.labelled,
+    listed=listed,
     sentence=words.sentence,
     thousands="{:,}".format,
 )

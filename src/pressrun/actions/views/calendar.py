@@ -48,6 +48,7 @@ class Posts(TypedDict):
 class Card(TypedDict):
     slot_id: int
     workspace: Place
+    workspace_is_paused: bool
     date: date
     title: str
     status: Status
@@ -120,8 +121,7 @@ class _Reader:
         by_slot = defaultdict[int, defaultdict[object, list[Alike]]](lambda: defaultdict(list))
         places: dict[int, calendar.Place] = {}
         for each in self.days.targets(slot_ids, *self._shown.span(day)):
-            standing = each.parent, each.state, each.error_code, each.is_held_up, each.is_amended
-            by_slot[each.slot_id][standing].append(each)
+            by_slot[each.slot_id][each.standing].append(each)
             places.setdefault(each.slot_id, (each.first_at, each.slot_id))
         for place in sorted(place for place in places.values() if place > after):
             self.places.append(place)
@@ -150,6 +150,7 @@ class _Reader:
         return {
             "slot_id": slot.id,
             "workspace": {"id": workspace.id, "name": workspace.name, "timezone": workspace.timezone},
+            "workspace_is_paused": workspace.paused,
             "date": day,
             "title": posts[0]["example"]["title"],
             "status": slot.status,

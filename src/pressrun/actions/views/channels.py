@@ -5,6 +5,7 @@ from typing import Literal, cast
 from typing_extensions import TypedDict
 
 from pressrun.actions.views import iso
+from pressrun.actions.views.evergreen import end_of_silence
 from pressrun.core.rules import DEFAULTS
 from pressrun.publishing.counted import why_not_counted
 from pressrun.store import channels, readings
@@ -47,6 +48,7 @@ class ChannelView(TypedDict):
     settle: str
     follow_ups: list[str]
     evergreen: EvergreenView | None
+    evergreen_silent_until: str | None  # after a restore that may have lost some of its posts
     repeat_templates: list[str]
 
 
@@ -77,6 +79,7 @@ def channel_views(change: Change, ids: list[int]) -> list[ChannelView]:
             "held_until": iso(channel.held_until if (channel.held_until or 0) > now else None),
             "counts_problem": why_not_counted(channel) or _failed(failures.get(channel.id)),
             "token_expires_at": iso(ends[channel.id]),
+            "evergreen_silent_until": iso(end_of_silence(change, channel)),
             "used_this_week": used.get(channel.id),
         }
         views.append(cast(ChannelView, facts | DEFAULTS | channel.settings))

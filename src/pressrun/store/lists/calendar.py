@@ -41,12 +41,17 @@ class Alike(NamedTuple):
     state: State
     error_code: str | None
     is_held_up: bool
+    is_paused: bool
     is_amended: bool
     targets: int
     first_at: Instant
     last_at: Instant
     id: int  # of one of them
     channel: str  # likewise
+
+    @property
+    def standing(self) -> tuple[object, ...]:
+        return self.parent, self.state, self.error_code, self.is_held_up, self.is_paused, self.is_amended
 
 
 class Days:
@@ -127,6 +132,7 @@ def _alike(wanted: target_lists.Filter) -> Select[*tuple[Any, ...]]:
         targets.c.state,
         targets.c.error_code,
         targets.c.error.is_not(None) | channels.c.flagged.is_not(None),
+        channels.c.paused,
         targets.c.amendment.is_not(None),
     )
     at = targets.c.post_at

@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from pressrun.actions import archive
 from pressrun.actions.archive import ArchivedView, ArchiveIn, ArticleEdit
+from pressrun.actions.views import evergreen
 from pressrun.core.inputs import parse, with_scheme
 from pressrun.core.jsontypes import Json
 from pressrun.web.routes import WORKSPACE, Routes
@@ -18,7 +19,7 @@ ARTICLE = f"{ARTICLES}/{{id:int}}"
 @routes.page(ARTICLES)
 def every(visit: Visit) -> Response:
     page = archive.search(visit.caller, containing=visit.query("q"), cursor=visit.query("cursor"))
-    return visit.render("articles/list.html", page=page)
+    return visit.render("articles/list.html", page=page, silence=evergreen.silence(visit.caller))
 
 
 @routes.form(ARTICLES, "manage articles")

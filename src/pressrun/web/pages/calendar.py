@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from pressrun.actions import moving
 from pressrun.actions.caller import Caller
-from pressrun.actions.views import calendar, names
+from pressrun.actions.views import calendar, evergreen, names
 from pressrun.core.plurals import listed
 from pressrun.core.wallclock import parse_zone
 from pressrun.faces.periods import parse_day
@@ -47,6 +47,7 @@ def show(visit: Visit) -> Response:
         channel=channel,
         channels=names.channel_choices(visit.caller, limit=100),
         cards=cards,
+        silence=None if together else evergreen.silence(visit.caller),
         may_move=any(caller.may("manage posts") for caller in callers),
         **_VIEWS[view](visit, callers, _shown(visit.times, channel, visit.query("state")), day),
     )
