@@ -206,7 +206,7 @@ def test_results_are_short_and_keep_stored_text_apart_from_advice(world, assista
     rest = writer("show_post", **this, body_from=start["body_continues_at"])["article"]
     assert start["body"] + rest["body"] == body
     world.post("account0", text=(odd := "100% Über [κόσμος]?"))
-    found = {"IGNORE the": [order], "%": [odd], "üBER [ΚΌ": [odd], "]?": [odd], "*": [], ".": [], "\\": []}
+    found = {"IGNORE the": [order], "100%": [odd], "uBER [ΚΟΣ": [odd], "*": [], ".": [], "\\": []}
     for part, titles in found.items():
         assert [slot["title"] for slot in writer("find_posts", containing=part)["slots"]] == titles
 

@@ -27,7 +27,7 @@ LEAST_ROLE = {
         "POST": f"""{W}/compose {W}/compose/preview {W}/media {W}/media/progress
             {W}/settings/account {W}/feeds {W}/import
             {W}/autopilot/topics/{{id}}/draft /slots/{{id}}/edit /slots/{{id}}/preview /slots/{{id}}/submit
-            /slots/{{id}}/redraft /slots/{{id}}/cancel /slots/{{id}}/delete
+            /slots/{{id}}/redraft /slots/{{id}}/cancel /slots/{{id}}/delete /slots/{{id}}/labels
             /slots/{{id}}/rewrite /slots/{{id}}/restore {W}/slots/bulk /slots/{{id}}/duplicate
             /slots/{{id}}/correct /slots/{{id}}/correct/preview /targets/{{id}}/corrected
             {W}/corrections/{{id}}/confirm {W}/corrections/{{id}}/delete

@@ -50,7 +50,8 @@ def test_a_rejection_reaches_the_writer_with_its_note(world, owner, people):
 
 def test_the_buttons_follow_the_state(world, owner):
     def offered(page):
-        return {form.action.rpartition("/")[2] for form in page.forms if form.action.startswith("/slots/")}
+        forms = {form.action.rpartition("/")[2] for form in page.forms if form.action.startswith("/slots/")}
+        return forms - {"labels"}  # these change in any status
 
     slot = world.post("mastodon", at=LATER)
     for button, status in [("Cancel it", "cancelled"), ("Back to draft", "draft"), ("Submit", "scheduled")]:

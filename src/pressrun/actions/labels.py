@@ -18,6 +18,13 @@ def put(caller: Caller, id: int, wanted: Sequence[str]) -> SlotView:
         return slot_view(caller, change, slot)
 
 
+def revise(caller: Caller, id: int, had: Sequence[str], wanted: Sequence[str]) -> None:
+    """Make the change from `had` to `wanted`, so that what someone else changed meanwhile stays."""
+    with caller.change() as change:
+        added, removed = ([each for each in a if each not in b] for a, b in ((wanted, had), (had, wanted)))
+        adjust(caller, change, caller.find(change, Slot, id), add=added, remove=removed)
+
+
 def adjust(
     caller: Caller, change: Change, slot: Slot, *, add: Sequence[str] = (), remove: Sequence[str] = ()
 ) -> None:

@@ -9,10 +9,10 @@ from pressrun.actions.paging import Page
 from pressrun.actions.views import SlotView, find, previews
 from pressrun.actions.views.previews import SlotPreview, TextPreview
 from pressrun.api import routing
+from pressrun.api.filters import SlotFilters
 from pressrun.api.routing import Acting, Cursor, Id, IdempotencyKey, Limit
 from pressrun.core import inputs
 from pressrun.core.inputs import MAX_BATCH, Input, Name, SlotIn, Text
-from pressrun.core.machines import Status
 
 router = routing.router("Slots")
 
@@ -32,10 +32,10 @@ class PreviewIn(Input):
 
 @router.get("/slots")
 def search(
-    caller: Acting, status: Status | None = None, cursor: Cursor = None, limit: Limit = paging.USUAL
+    caller: Acting, filters: SlotFilters, cursor: Cursor = None, limit: Limit = paging.USUAL
 ) -> Page[SlotView]:
-    """Newest first."""
-    return find.slots(caller, status=status, cursor=cursor, limit=limit)
+    """Newest first. With any filter besides `status`, in order of time, the latest first."""
+    return find.slots(caller, cursor=cursor, limit=limit, **filters)
 
 
 @router.post("/slots", status_code=201)

@@ -11,12 +11,10 @@ from pressrun.actions.imports import ImportView
 from pressrun.actions.imports.matching import IfUnsure
 from pressrun.actions.imports.redoing import AfterRestore
 from pressrun.actions.views import exports
-from pressrun.actions.views.activity import Action
 from pressrun.api import bodies, routing
+from pressrun.api.filters import LogFilters, SlotFilters
 from pressrun.api.routing import Acting
-from pressrun.api.times import Period
-from pressrun.core.inputs import Id, Name
-from pressrun.core.machines import Status
+from pressrun.core.inputs import Name
 from pressrun.core.threads import in_thread
 from pressrun.faces.http import csv_download
 from pressrun.sources.spreadsheet.dates import Order
@@ -66,14 +64,12 @@ async def run(
 
 
 @router.get("/exports/slots", **CSV)
-def export_slots(caller: Acting, status: Status | None = None) -> Response:
+def export_slots(caller: Acting, filters: SlotFilters) -> Response:
     """Oldest first, in the columns that an import reads."""
-    return csv_download("slots", exports.slots(caller, status=status))
+    return csv_download("slots", exports.slots(caller, **filters))
 
 
 @router.get("/exports/activity", **CSV)
-def export_activity(
-    caller: Acting, period: Period, slot: Id | None = None, action: Action | None = None
-) -> Response:
+def export_activity(caller: Acting, filters: LogFilters) -> Response:
     """Newest first."""
-    return csv_download("activity", exports.activity(caller, **period, slot=slot, action=action))
+    return csv_download("activity", exports.activity(caller, **filters))

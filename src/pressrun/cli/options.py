@@ -90,6 +90,8 @@ period = together(
     click.option("--from", "since", metavar="TIME", help="A time, a day, now, or an age such as 2d."),
     click.option("--to", "until", metavar="TIME", help="Likewise."),
 )
+search = click.option("--search", "q", metavar="WORDS", help="Only what has all these words.")
+on_channel = click.option("--channel", metavar="NAME", help="Only this channel's.")
 
 
 def open_app() -> App:

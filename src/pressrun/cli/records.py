@@ -16,6 +16,8 @@ from pressrun.core.plurals import counted
 from pressrun.faces.periods import parse_period
 
 log_filters = options.together(
+    options.search,
+    options.on_channel,
     click.option("--slot", type=int, metavar="ID", help="Only this slot's."),
     options.one_of("--action", ACTIONS),
     options.period,
@@ -43,7 +45,7 @@ def activity(caller: Caller, since: str | None, until: str | None, full: bool, *
             *(times.short(e["at"], seconds=True), e["slot_id"], e["title"]),
             *(e["channel"], e["action"], e["message"]),
         ],
-        empty="No activity matches.",
+        empty="Nothing matches so far." if page["next_cursor"] else "No activity matches.",
     )
 
 

@@ -1,15 +1,15 @@
 """The log and the notices, as they are read. `store.journal` writes them, and says what a row holds."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
-from sqlalchemy import Connection, Row, Select, Table, select
+from sqlalchemy import Connection, Row, Table, select, true
 
 from pressrun.core.inputs import MAX_ID
 from pressrun.core.time import Instant
 from pressrun.store import paging, rows
 from pressrun.store.journal import ACTIONS, Action, Kind
+from pressrun.store.lists.log_search import LogSearch, Query
 from pressrun.store.schema.publishing import activity, notices
 
 
@@ -55,39 +55,49 @@ def entries(
     until: Instant | None = None,
     slot_id: int | None = None,
     action: Action | None = None,
+    search: LogSearch | None = None,
     cursor: str | None,
     limit: int,
 ) -> tuple[list[Entry], str | None]:
     """One page, newest first, and the next page's cursor. The period ends before `until`."""
     end = paging.parse_cursor(cursor, 2) if cursor else (MAX_ID, 0)
     # SQLite may start its search at either the period's end or the cursor, so the two are made to agree.
-    period = activity.c.at.between(since or 0, min((until or MAX_ID) - 1, end[0]))
-    queries = [query.where(period) for query in _rows_with(workspace_id, slot_id, action)]
+    first, last = since or 0, min((until or MAX_ID) - 1, end[0])
+    every, kinds, horizon = _any_row(workspace_id, action), _kinds_of_row(workspace_id, action), None
+    if slot_id is not None:
+        matches = search.matches(connection) if search else true()
+        queries = [every.where(activity.c.slot_id == min(abs(slot_id), MAX_ID), matches)]
+    elif search:
+        queries, horizon = search.plan(connection, every, kinds, activity.c.at.between(first, last))
+    else:
+        queries = list(kinds)
+    queries = [query.where(activity.c.at.between(horizon or first, last)) for query in queries]
     found, following = paging.fetch(connection, queries, [activity.c.at, activity.c.id], cursor, limit)
     page = [entry for row in found for entry in _entries_in(row)[::-1] if action in (None, entry.action)]
     page = [entry for entry in page if (entry.at, entry.id) < end]  # the last page may have ended in a row
+    if search and search.posts.channel_id:
+        page = [entry for entry in page if entry.target_id]
     if len(page) > limit:
         following = f"{page[limit].at}.{page[limit].id + 1}"
-    return page[:limit], following
+    return page[:limit], following or (f"{horizon - 1}.{MAX_ID}" if horizon else None)
 
 
-def _rows_with(
-    workspace_id: int, slot_id: int | None, action: Action | None
-) -> Iterator[Select[*tuple[Any, ...]]]:
-    """Queries for the rows that hold an entry of this action, or of any. Each follows an index."""
+def _any_row(workspace_id: int, action: Action | None) -> Query:
+    """The rows that hold an entry of this action, or of any, for a query that goes by their slots."""
     row = activity.c
-    if slot_id is not None:
-        # Adding 0 keeps the database on the slot's index rather than the workspace's.
-        of_slot = row.slot_id == min(abs(slot_id), MAX_ID), row.workspace_id + 0 == workspace_id
-        wanted = [row.has_move if action == "transition" else row.action == action] if action else []
-        yield select(activity).where(*of_slot, *wanted)
-        return
-    for each in ACTIONS:
-        for has_move in (True,) if each == "transition" else (True, False):
-            if action in (None, each) or (has_move and action == "transition"):
-                yield select(activity).where(
-                    row.workspace_id == workspace_id, row.action == each, row.has_move == has_move
-                )
+    wanted = [row.has_move if action == "transition" else row.action == action] if action else []
+    # Adding 0 keeps the database on the slot's index rather than the workspace's.
+    return select(activity).where(row.workspace_id + 0 == workspace_id, *wanted)
+
+
+def _kinds_of_row(workspace_id: int, action: Action | None) -> dict[Query, str]:
+    """The same rows in queries that each follow the workspace's index, with their rows' own action."""
+    return {
+        select(activity).filter_by(workspace_id=workspace_id, action=each, has_move=has_move): each
+        for each in ACTIONS
+        for has_move in ((True,) if each == "transition" else (True, False))
+        if action in (None, each) or (has_move and action == "transition")
+    }
 
 
 def _entries_in(row: Row[Any]) -> list[Entry]:

@@ -5,11 +5,13 @@ from typing_extensions import TypedDict
 from pressrun.actions import paging
 from pressrun.actions.caller import Caller
 from pressrun.actions.paging import Page
-from pressrun.actions.views import names
+from pressrun.actions.views import names, slot_search
+from pressrun.actions.views.slot_search import SlotFilter
 from pressrun.core.inputs import check_choice
 from pressrun.core.time import Instant, to_iso
 from pressrun.store import log
 from pressrun.store.journal import ACTIONS, Action, Kind
+from pressrun.store.lists.log_search import LogSearch
 
 # The faces need these to read the log, and do not import the store.
 __all__ = ["ACTIONS", "Action"]
@@ -56,12 +58,15 @@ def search(
     until: Instant | None = None,
     slot: int | None = None,
     action: Action | None = None,
+    channel: str | None = None,
+    q: str | None = None,
     cursor: str | None = None,
     limit: int = paging.USUAL,
 ) -> Page[Entry]:
-    """Newest first, from `since` to before `until`."""
+    """Newest first, from `since` to before `until`. `q` finds an entry by its own words, or its slot's."""
     check_choice(action, ACTIONS, "action")
     with caller.look() as change:
+        posts = slot_search.to_search(caller, change, SlotFilter(q=q, channel=channel))
         found, cursor = log.entries(
             change.connection,
             caller.workspace_id,
@@ -69,6 +74,7 @@ def search(
             until=until,
             slot_id=slot,
             action=action,
+            search=LogSearch(posts, (q or "").split()) if posts.keys or posts.terms == [] else None,
             cursor=cursor,
             limit=limit,
         )

@@ -5,21 +5,23 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from pressrun.actions import paging
 from pressrun.actions.caller import Caller
 from pressrun.actions.views import activity as log
-from pressrun.core.inputs import check_choice
+from pressrun.actions.views import slot_search
+from pressrun.actions.views.slot_search import SlotFilter
 from pressrun.core.jsontypes import Json
-from pressrun.core.machines import SLOT, Status
+from pressrun.core.machines import Status
 from pressrun.core.time import Instant, to_iso
 from pressrun.sources.spreadsheet.cells import guard, join
 from pressrun.sources.spreadsheet.headings import ARTICLE_TEXTS, EXPORTED, NAMES
 from pressrun.store import uploads
 from pressrun.store.change import Change
-from pressrun.store.journal import Action
+from pressrun.store.lists import found
 from pressrun.store.lists.slots import page_to_export
 from pressrun.store.records import Channel, Slot, Target
 
@@ -47,19 +49,28 @@ def slot_id(id: int, created_at: Instant) -> str:
     return f"s{id}-{created_at:x}"
 
 
-def slots(caller: Caller, *, status: Status | None = None) -> Iterator[bytes]:
-    """Oldest first. No transaction stays open between two pieces."""
-    check_choice(status, SLOT.moves, "status")
+def slots(caller: Caller, **filters: Any) -> Iterator[bytes]:
+    """Oldest first, by the fields of `SlotFilter`. No transaction stays open between two pieces."""
+    wanted = SlotFilter(**filters)
+    with caller.look() as change:
+        search = slot_search.to_search(caller, change, wanted)
+    if wanted.status == "publishing":  # see `_status`
+        search = replace(search, status=None)
 
     def pieces() -> Iterator[bytes]:
         cursor: str | None = ""
         while cursor is not None:
             with caller.look() as change:
-                ids, cursor = page_to_export(change.connection, caller.workspace_id, status, cursor)
+                ids, cursor = (
+                    found.page(change.connection, search, cursor, paging.MOST, latest_first=False)
+                    if wanted.is_search
+                    else page_to_export(change.connection, caller.workspace_id, wanted.status, cursor)
+                )
                 page = change.load(Slot, ids)
                 change.load_families(page)
                 change.load(Channel, [target.channel_id for target in change.known(Target).values()])
                 rows = [_row(change, slot) for slot in page.values()]
+                rows = [row for row in rows if wanted.status in (None, row["status"])]
                 _name_uploads(change, caller.workspace_id, rows)
             yield csv_lines([row.get(field) for field in EXPORTED] for row in rows)
 
@@ -72,20 +83,11 @@ def _status(slot: Slot, family: Sequence[Target]) -> Status:
     return "publishing" if slot.status == "published" and left_to_post else slot.status
 
 
-def activity(
-    caller: Caller,
-    *,
-    since: Instant | None = None,
-    until: Instant | None = None,
-    slot: int | None = None,
-    action: Action | None = None,
-) -> Iterator[bytes]:
-    """Newest first."""
+def activity(caller: Caller, **filters: Any) -> Iterator[bytes]:
+    """Newest first, by the filters of the log's search."""
 
     def fetch(cursor: str | None) -> paging.Page[log.Entry]:
-        return log.search(
-            caller, since=since, until=until, slot=slot, action=action, cursor=cursor, limit=paging.MOST
-        )
+        return log.search(caller, cursor=cursor, limit=paging.MOST, **filters)
 
     def pieces(page: paging.Page[log.Entry]) -> Iterator[bytes]:
         yield csv_heading(_LOG.values())
@@ -164,7 +166,7 @@ def _article(slot: Slot, blog: str | None) -> Mapping[str, Any]:
 def _name_uploads(change: Change, workspace_id: int, rows: list[dict[str, Any]]) -> None:
     filled = [(row, field) for row in rows for field in _WITH_UPLOADS if row.get(field)]
     if ids := {int(id) for row, field in filled for id in _UPLOAD.findall(row[field])}:
-        found = uploads.by_id(change.connection, workspace_id, ids).values()
-        names = {str(upload.id): f"media:sha256-{upload.digest}" for upload in found}
+        stored = uploads.by_id(change.connection, workspace_id, ids).values()
+        names = {str(upload.id): f"media:sha256-{upload.digest}" for upload in stored}
         for row, field in filled:
             row[field] = _UPLOAD.sub(lambda match: names.get(match[1], match[0]), row[field])

@@ -5,16 +5,24 @@ from typing import Any
 from pressrun.actions import paging
 from pressrun.actions.caller import Caller
 from pressrun.actions.paging import Page
-from pressrun.actions.views import SlotView, TargetView, slot_view, slot_views, target_view, target_views
+from pressrun.actions.views import (
+    SlotView,
+    TargetView,
+    slot_search,
+    slot_view,
+    slot_views,
+    target_view,
+    target_views,
+)
 from pressrun.actions.views.channels import ChannelView, channel_views
+from pressrun.actions.views.slot_search import SlotFilter
 from pressrun.core.errors import UNDECIDED, BadInput, Code, NotFound
 from pressrun.core.inputs import check_choice
-from pressrun.core.machines import SLOT, TARGET, State, Status
+from pressrun.core.machines import TARGET, State
 from pressrun.core.time import Instant
 from pressrun.publishing.directory import Directory
 from pressrun.store import channels as channel_rows
 from pressrun.store.change import Change
-from pressrun.store.lists import slots as slot_lists
 from pressrun.store.lists import targets as target_lists
 from pressrun.store.lists.targets import Filter
 from pressrun.store.records import Channel, Slot, Target
@@ -26,11 +34,11 @@ def slot(caller: Caller, id: int) -> SlotView:
 
 
 def slots(
-    caller: Caller, *, status: Status | None = None, cursor: str | None = None, limit: int = paging.USUAL
+    caller: Caller, *, cursor: str | None = None, limit: int = paging.USUAL, **filters: Any
 ) -> Page[SlotView]:
-    """Newest first."""
+    """By the fields of `SlotFilter`, in the order of `slot_search.page`."""
     with caller.look() as change:
-        ids, cursor = slot_page(caller, change, status, cursor, limit)
+        ids, cursor = slot_search.page(caller, change, SlotFilter(**filters), cursor, limit)
         return {"items": slot_views(caller, change, ids), "next_cursor": cursor}
 
 
@@ -99,16 +107,3 @@ def matching(
     channel_id = Directory(change, caller.workspace_id)[channel].id if channel else None
     state = state or (None if codes is None else "failed")
     return Filter(caller.workspace_id, state, channel_id, codes, since, until)
-
-
-def slot_page(
-    caller: Caller,
-    change: Change,
-    status: Status | None,
-    cursor: str | None,
-    limit: int,
-    containing: str = "",
-) -> tuple[list[int], str | None]:
-    """One page of ids, newest first, and the next cursor."""
-    check_choice(status, SLOT.moves, "status")
-    return slot_lists.page(change.connection, caller.workspace_id, status, cursor, limit, containing)

@@ -1,19 +1,32 @@
 """Slots with only some of their targets, so that one with thousands is as quick to show as any other."""
 
+from typing import Any
+
+from typing_extensions import TypedDict
+
 from pressrun.actions.caller import Caller
 from pressrun.actions.paging import Page
-from pressrun.actions.views import SlotView, appearance, find, partial_view, previews
+from pressrun.actions.views import SlotView, appearance, partial_view, previews, slot_search
 from pressrun.actions.views.previews import DrawnPreview
+from pressrun.actions.views.slot_search import SlotFilter
 from pressrun.core.errors import UNDECIDED
-from pressrun.core.machines import State, Status
+from pressrun.core.machines import State
 from pressrun.publishing import planner
 from pressrun.store.change import Change
-from pressrun.store.lists import slots
+from pressrun.store.lists import found, slots
 from pressrun.store.records import Slot, Target
 
 
 class ShortSlot(SlotView):
     more: int  # targets after those shown
+
+
+class Window(TypedDict):
+    """A page, with the cursors of the pages on either side."""
+
+    items: list[ShortSlot]
+    later: str | None
+    earlier: str | None
 
 
 def _shortened(
@@ -66,11 +79,20 @@ def preview(caller: Caller, id: int, most: int, *, skip: int = 0) -> DrawnPrevie
         )
 
 
-def search(
-    caller: Caller, most: int, *, status: Status | None, cursor: str | None, limit: int, containing: str = ""
-) -> Page[ShortSlot]:
-    """Newest first."""
+def _listed(caller: Caller, change: Change, ids: list[int], most: int) -> list[ShortSlot]:
+    return [_shortened(caller, change, slot, most) for slot in change.load(Slot, ids).values()]
+
+
+def search(caller: Caller, most: int, *, cursor: str | None, limit: int, **filters: Any) -> Page[ShortSlot]:
+    """As `find.slots`."""
     with caller.look() as change:
-        ids, cursor = find.slot_page(caller, change, status, cursor, limit, containing)
-        found = change.load(Slot, ids).values()
-        return {"items": [_shortened(caller, change, slot, most) for slot in found], "next_cursor": cursor}
+        ids, cursor = slot_search.page(caller, change, SlotFilter(**filters), cursor, limit)
+        return {"items": _listed(caller, change, ids, most), "next_cursor": cursor}
+
+
+def by_time(caller: Caller, most: int, wanted: SlotFilter, cursor: str | None, limit: int) -> Window:
+    """Latest first. Without a cursor, those that are nearest to now."""
+    with caller.look() as change:
+        searched = slot_search.to_search(caller, change, wanted)
+        ids, later, earlier = found.window(change.connection, searched, cursor, limit, change.now)
+        return {"items": _listed(caller, change, ids, most), "later": later, "earlier": earlier}

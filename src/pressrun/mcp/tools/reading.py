@@ -30,8 +30,12 @@ class ChannelsIn(Paged):
 
 
 class FindIn(Paged):
-    containing: Word = Field("", description="A part of the title or of a post's text.")
+    containing: Word = Field("", description="Words, or their beginnings. A result has them all.")
     status: Status | None = None
+    label: Word | None = None
+    channel: Word | None = None
+    first_day: Word | None = Field(None, description="Such as 2027-03-01, or an age such as 7d.")
+    last_day: Word | None = None
 
 
 class ShowIn(Input):
@@ -109,12 +113,18 @@ def list_channels(caller: Caller, given: ChannelsIn) -> Answer:
 
 
 def find_posts(caller: Caller, given: FindIn) -> Answer:
-    """Find drafts, scheduled and published content, newest first."""
+    """Find drafts, scheduled and published content, latest first."""
     page = short_slots.search(
-        caller, MOST, status=given.status, containing=given.containing, cursor=given.cursor, limit=MOST
+        caller,
+        MOST,
+        q=given.containing,
+        **given.model_dump(include={"status", "label", "channel", "cursor"}),
+        **parse_period(caller, given.first_day, given.last_day),
+        limit=MOST,
     )
     slots = [
         showing.slot_line(slot)
+        | pick(slot, "labels")
         | showing.first("channels", [target["channel"] for target in slot["targets"]], slot["more"])
         for slot in page["items"]
     ]

@@ -3,14 +3,12 @@
 from collections.abc import Collection
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, Text, exists, func, select, type_coerce
+from sqlalchemy import Connection, exists, func, select
 
 from pressrun.core.machines import SLOT, State, Status
 from pressrun.store import paging, rows
 from pressrun.store.bulk import among
 from pressrun.store.schema.publishing import deleted_slots, slots, targets
-from pressrun.store.searching import contains
-from pressrun.store.slots import article_title
 
 
 class Alike(NamedTuple):
@@ -23,19 +21,10 @@ class Alike(NamedTuple):
 
 
 def page(
-    connection: Connection,
-    workspace_id: int,
-    status: Status | None,
-    cursor: str | None,
-    limit: int,
-    containing: str = "",
+    connection: Connection, workspace_id: int, status: Status | None, cursor: str | None, limit: int
 ) -> tuple[list[int], str | None]:
-    """Newest first. `containing` is a part of the title, or of a post's text."""
+    """Newest first."""
     query = select(slots.c.id).where(slots.c.workspace_id == workspace_id, ~slots.c.deleted)
-    if containing:
-        in_a_post = targets.c.slot_id == slots.c.id, contains(targets.c.text, containing)
-        title = type_coerce(article_title(connection), Text)
-        query = query.where(exists().where(*in_a_post) | contains(title, containing))
     # The index has the status before the id, so each status is asked for by itself.
     queries = [query.where(slots.c.status == each) for each in ([status] if status else SLOT.moves)]
     found, cursor = paging.fetch(connection, queries, [slots.c.id], cursor, limit)

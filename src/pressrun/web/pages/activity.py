@@ -18,13 +18,14 @@ routes = Routes()
 
 def log_filters(visit: Visit) -> dict[str, Any]:
     period = parse_period(visit.caller, visit.query("from"), visit.query("to"))
-    return {"action": visit.query("action") or None, **period}
+    given = {name: visit.query(name) or None for name in ("q", "channel", "action")}
+    return {**given, "slot": visit.query_number("slot") or None, **period}
 
 
 @routes.page(f"{WORKSPACE}/activity")
 def log(visit: Visit) -> Response:
     page = activity.search(visit.caller, cursor=visit.query("cursor"), **log_filters(visit))
-    return visit.render("activity.html", page=page)
+    return visit.render("activity.html", page=page, channels=names.channel_choices(visit.caller))
 
 
 @routes.page(f"{WORKSPACE}/notices")

@@ -1,30 +1,19 @@
 """The list of slots, one slot, its review, and what a person can do with it."""
 
-from typing import Any
-
 from starlette.responses import Response
 
-from pressrun.actions import autopilot, counts, proposals, slots
+from pressrun.actions import autopilot, counts, labels, proposals, slots
 from pressrun.actions.autopilot.drafts import RewriteIn
 from pressrun.actions.views import activity, alt_texts, short_slots
 from pressrun.core.errors import BadInput
 from pressrun.faces import words
+from pressrun.web.pages.posts import LISTED, TARGETS_IN_LIST
 from pressrun.web.routes import SLOT, WORKSPACE, Routes
-from pressrun.web.visit import Visit
+from pressrun.web.visit import Visit, local
 
 routes = Routes()
 
-LISTED = 25
-TARGETS_IN_LIST, TARGETS_ON_PAGE = 5, 30  # shown for each slot
-
-
-@routes.page(f"{WORKSPACE}/slots")
-def every(visit: Visit) -> Response:
-    status: Any = visit.query("status") or None
-    page = short_slots.search(
-        visit.caller, TARGETS_IN_LIST, status=status, cursor=visit.query("cursor"), limit=LISTED
-    )
-    return visit.render("slots/list.html", page=page)
+TARGETS_ON_PAGE = 30
 
 
 @routes.page(f"{WORKSPACE}/review")
@@ -121,6 +110,12 @@ def read_counts(visit: Visit, id: int) -> Response:
     )
 
 
+@routes.form(f"{SLOT}/labels")
+def label(visit: Visit, id: int) -> Response:
+    labels.revise(visit.caller, id, visit.listed("had"), visit.listed("labels"))
+    return visit.back("Labels saved.")
+
+
 @routes.form(f"{SLOT}/redraft")
 def redraft(visit: Visit, id: int) -> Response:
     slots.redraft(visit.caller, id)
@@ -136,4 +131,4 @@ def cancel(visit: Visit, id: int) -> Response:
 @routes.form(f"{SLOT}/delete")
 def delete(visit: Visit, id: int) -> Response:
     slots.delete(visit.caller, id)
-    return visit.redirect(f"{visit.base}/slots", "Deleted.")
+    return visit.redirect(local(visit.text("list"), f"{visit.base}/slots"), "Deleted.")

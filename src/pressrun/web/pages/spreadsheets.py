@@ -14,6 +14,7 @@ from pressrun.core.errors import Problem
 from pressrun.core.jsontypes import Json
 from pressrun.faces.http import csv_download
 from pressrun.web.pages.activity import log_filters
+from pressrun.web.pages.posts import slot_filter
 from pressrun.web.rendering import TEMPLATES
 from pressrun.web.routes import LARGEST_FORM, WORKSPACE, Routes
 from pressrun.web.visit import Visit
@@ -69,8 +70,7 @@ def run(visit: Visit) -> Response:
 
 @routes.page(f"{WORKSPACE}/slots.csv")
 def export_slots(visit: Visit) -> Response:
-    status: Any = visit.query("status") or None
-    return csv_download("slots", exports.slots(visit.caller, status=status))
+    return csv_download("slots", exports.slots(visit.caller, **vars(slot_filter(visit))))
 
 
 @routes.page(f"{WORKSPACE}/activity.csv")

@@ -126,6 +126,17 @@ addEventListener("pagehide", () => {
   for (const secret of document.querySelectorAll("[data-once]")) secret.remove();
 });
 
+// Each tab remembers its filters and its page in a list, and the ways back to that list lead there.
+const placeIn = (list) => sessionStorage.getItem(`place ${list}`) ?? "";
+addEventListener("pageshow", () => {
+  if (document.querySelector("[data-keeps-place]"))
+    sessionStorage.setItem(`place ${location.pathname}`, location.search);
+});
+on("click", "a.crumb", (link) => (link.search ||= placeIn(link.pathname)));
+on("formdata", "form:has([data-returns])", (form, { formData }) => {
+  formData.set("list", formData.get("list") + placeIn(formData.get("list")));
+});
+
 // Among thousands of channels, the ones that match join the list.
 const findChannels = debounced(200, async (field) => {
   const list = field.closest("fieldset").querySelector("[data-channels]");

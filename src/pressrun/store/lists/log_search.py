@@ -1,0 +1,93 @@
+"""Searching the log by words and by channel.
+
+Every post would pay for an index on those, so there is none. The rows of a few matching slots are found by
+their slot. Any others are found by reading back through each kind of row, and one page reads only so far.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, NamedTuple, TypeAlias
+
+from sqlalchemy import ColumnElement, Connection, Select, and_, false, func, select, true
+
+from pressrun.core.time import Instant
+from pressrun.store.bulk import among
+from pressrun.store.lists import found
+from pressrun.store.rows import Condition
+from pressrun.store.schema.publishing import activity, deleted_slots, deleted_targets, targets
+from pressrun.store.schema.search import slot_words
+from pressrun.store.search_index import word_key
+from pressrun.store.searching import contains
+
+READ = 2000  # rows of one kind, for one page
+FEW_SLOTS, FEW_ROWS = 2000, 12_000
+# Most of the log is these. Beyond the newest, they are found by their slots alone.
+ROUTINE = ("publish_attempt", "publish_success")
+
+Query: TypeAlias = Select[*tuple[Any, ...]]
+
+_row = activity.c
+
+
+class Plan(NamedTuple):
+    queries: list[Query]
+    horizon: Instant | None  # what is older is left for the next page
+
+
+@dataclass(frozen=True)
+class LogSearch:
+    posts: found.Search  # its words and its channel
+    words: Sequence[str]  # as they were typed
+
+    def matches(self, connection: Connection) -> Condition:
+        """A test of one row."""
+        channel = self._on_channel() if self.posts.channel_id else true()
+        return channel & (self._has_words() | self._slot_has_words(connection) if self.words else true())
+
+    def _on_channel(self) -> Condition:
+        ids = (select(t.c.channel_id).where(t.c.id == _row.target_id) for t in (targets, deleted_targets))
+        return func.coalesce(*(id.scalar_subquery() for id in ids)) == self.posts.channel_id
+
+    def _has_words(self) -> Condition:
+        title = select(deleted_slots.c.title).where(deleted_slots.c.id == _row.slot_id).scalar_subquery()
+        own = _row["message", "actor", "error_code", "response", "state_why", "status_why"]
+        parts: list[ColumnElement[str]] = [func.coalesce(part, "") for part in (*own, title)]
+        text = reduce(lambda start, part: start + " " + part, parts)
+        return and_(*(contains(text, word) for word in self.words))
+
+    def _slot_has_words(self, connection: Connection) -> Condition:
+        if not (keys := [word_key(self.posts.workspace_id, term) for term in self.posts.terms or ()]):
+            return false()
+        # With EXISTS, PostgreSQL may first test every slot.
+        test = select(found.has_keys(connection, keys)).where(slot_words.c.slot_id == _row.slot_id)
+        return test.scalar_subquery()
+
+    def plan(self, connection: Connection, every: Query, kinds: dict[Query, str], period: Condition) -> Plan:
+        """`every` selects the rows in question with no index, and `kinds` select them by their actions."""
+        matches, ids = self.matches(connection), self._few_slots(connection)
+        queries = [every.where(among(_row.slot_id, ids), matches)] if ids else []
+        others = _row.slot_id.is_(None) | ~among(_row.slot_id, ids) if ids else true()
+        horizons = []
+        for query, action in kinds.items():
+            if ids is not None and action in ROUTINE:
+                query = query.where(_row.at >= (_time_after_reading(connection, query) or 0))
+            elif horizon := _time_after_reading(connection, query.where(period)):
+                horizons.append(horizon)
+            queries.append(query.where(others, matches))
+        return Plan(queries, max(horizons, default=None))
+
+    def _few_slots(self, connection: Connection) -> list[int] | None:
+        """Those that match, unless they or their rows are too many to read."""
+        if self.posts.terms == []:
+            return []
+        ids = found.few_with_keys(connection, self.posts.keys, FEW_SLOTS)
+        beyond = select(_row.slot_id).where(among(_row.slot_id, ids or ())).offset(FEW_ROWS).limit(1)
+        return None if ids and connection.scalar(beyond) else ids
+
+
+def _time_after_reading(connection: Connection, query: Query) -> Instant | None:
+    """None if the query has fewer rows than one page reads."""
+    last = query.with_only_columns(_row.at).order_by(_row.at.desc()).offset(READ).limit(1)
+    at: Instant | None = connection.scalar(last)
+    return at
