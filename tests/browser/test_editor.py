@@ -222,3 +222,25 @@ def test_a_correction_has_the_same_editor_and_survives_a_reload(world, signed_in
     world.work()
     [entry] = world.sandbox["ghost"].entries.values()
     assert "<strong>overnight</strong>" in entry["html"]
+
+
+def test_each_reply_is_counted_under_its_field_for_the_channels_that_get_it(world, signed_in):
+    page, counts = signed_in, signed_in.locator(".reply-counts")
+    world.connect("bluesky")
+    page.goto("/w/1/compose?kind=post")
+    page.get_by_label("Text", exact=True).fill("Hello")
+    page.locator("[name=channel][value=bluesky]").check()
+    for reply in ("", "x" * 301, "👩‍👩‍👧 ok"):
+        press(page, "Add to the thread")
+        page.keyboard.insert_text(reply)
+    expect(counts).to_have_text(
+        ["", "bluesky 301 / 300mastodon 301 / 500", "bluesky 4 / 300mastodon 4 / 500"]
+    )
+    expect(counts.locator(".over")).to_have_text("bluesky 301 / 300")
+    page.locator("[data-channel=bluesky] summary").first.click()
+    page.locator("[name='no_replies:bluesky']").check()
+    expect(counts).to_have_text(["", "mastodon 301 / 500", "mastodon 4 / 500"])
+    publish(world, page)
+    page.goto("/slots/1/correct")
+    page.get_by_label("Reply", exact=True).first.fill("Short")
+    expect(counts).to_have_text(["mastodon 5 / 500", "mastodon 4 / 500"])

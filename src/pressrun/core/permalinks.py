@@ -40,7 +40,7 @@ def fill(pattern: str, values: Mapping[str, str]) -> str:
 
 
 def plain(blog_url: str, slug: str) -> str:
-    """The address that Ghost and WordPress give an article unless they are set otherwise."""
+    """The likeliest address of an article on a blog of which nothing else is known."""
     return f"{blog_url}/{quote(slug)}/"
 
 

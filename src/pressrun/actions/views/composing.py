@@ -1,10 +1,12 @@
 """What the composer tells a person who is still writing, apart from the preview."""
 
 from datetime import UTC
+from urllib.parse import urlsplit
 
 from pressrun.actions.caller import Caller
 from pressrun.actions.views import SlotView
 from pressrun.core import permalinks
+from pressrun.core.templates import slugify
 from pressrun.core.time import from_iso, to_datetime
 from pressrun.publishing.directory import Directory
 from pressrun.store import articles, idempotency_keys
@@ -23,7 +25,7 @@ def saved_with(caller: Caller, key: str) -> int | None:
 def expected_address(caller: Caller, slot: SlotView) -> str | None:
     """For an article that its blog has yet to publish. It goes by the address of the blog's last one.
 
-    None if that was made from something other than its slug and its date, such as a number.
+    None if that was made from something other than its slug and its date, such as a number or a category.
     """
     assert slot["article"]
     parent, slug = slot["targets"][0], slot["article"]["slug"]
@@ -34,6 +36,9 @@ def expected_address(caller: Caller, slot: SlotView) -> str | None:
         last = change.get(Slot, id) if id else None
     if not (last and last.url and last.live_at and last.article_content):
         return permalinks.plain(blog.url, slug)
+    topics = [*last.article_content.get("categories", ()), *last.article_content.get("tags", ())]
+    if {"uncategorized", *map(slugify, topics)} & set(urlsplit(last.url).path.strip("/").split("/")[:-1]):
+        return None
     at = from_iso(parent["post_at"]) if parent["post_at"] else change.now
     then, day = (to_datetime(instant, zone).date() for instant in (last.live_at, at))
     return permalinks.like(last.url, last.article_content["slug"], then, slug, day)

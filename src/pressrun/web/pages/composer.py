@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from pressrun import platforms
 from pressrun.actions import slots
-from pressrun.actions.views import SlotView, composing, names, previews, short_slots
+from pressrun.actions.views import SlotView, composing, names, previews, reply_counts, short_slots
 from pressrun.actions.views.short_slots import ShortSlot
 from pressrun.core.errors import BadInput, Conflict, NotFound, Problem
 from pressrun.faces.periods import parse_day
@@ -127,4 +127,9 @@ def _preview(visit: Visit, slot: ShortSlot | None) -> Response:
         preview["notes"].insert(0, problem.message)
     is_coming = "slug" in visit.form and not (preview["slot"]["article"] or {}).get("url")
     address = composing.expected_address(visit.caller, preview["slot"]) if is_coming else None
-    return visit.render("composer/preview.html", address=address and unquote(address), preview=preview)
+    return visit.render(
+        "composer/preview.html",
+        preview=preview,
+        address=address and unquote(address),
+        counts=reply_counts.of_preview(preview),
+    )

@@ -5,7 +5,7 @@ from starlette.responses import Response
 from pressrun.actions import corrections, proposals
 from pressrun.actions.corrections import ConsentIn, CorrectionIn
 from pressrun.actions.updates import SectionIn
-from pressrun.actions.views import short_slots
+from pressrun.actions.views import reply_counts, short_slots
 from pressrun.actions.views.short_slots import ShortSlot
 from pressrun.core.inputs import parse
 from pressrun.web import slot_form
@@ -58,8 +58,10 @@ def _read(visit: Visit, slot: ShortSlot) -> CorrectionIn:
 
 @routes.fragment(f"{SLOT}/correct/preview")
 def preview(visit: Visit, id: int) -> Response:
-    view = corrections.quick_preview(visit.caller, id, _read(visit, _stored(visit, id)))
-    return visit.render("corrections/preview.html", correction=view)
+    body = _read(visit, _stored(visit, id))
+    view = corrections.quick_preview(visit.caller, id, body)
+    counts = reply_counts.of_correction(visit.caller, id, body)
+    return visit.render("corrections/preview.html", correction=view, counts=counts)
 
 
 @routes.form(f"{SLOT}/correct")

@@ -17,6 +17,12 @@ const formValues = {
     return byName;
   },
 
+  // The names that a person cannot change, such as the form's key and its version.
+  fixed(form) {
+    const isFixed = (field) => field.type === "hidden" && !field.closest("[data-items]");
+    return [...this.fields(form)].filter(([, fields]) => fields.every(isFixed)).map(([name]) => name);
+  },
+
   // The values of each name.
   read(form) {
     const values = (field) => {

@@ -11,6 +11,7 @@
   const status = form.querySelector("[data-kept]");
   const offers = document.getElementById("unsaved");
   const opened = formValues.read(form);
+  const fixed = formValues.fixed(form);
   const id = randomId();
   let state = "unchanged";
   let timer = null;
@@ -32,7 +33,7 @@
     const values = formValues.read(form);
     const first = ["title", "text", "body"].map((name) => values[name]?.[0].trim()).find(Boolean);
     const title = [...(first ?? "Untitled").slice(0, 200).split("\n")[0]].slice(0, 80).join("");
-    const edited = formValues.differing(opened, values).filter((name) => !["key", "version"].includes(name));
+    const edited = formValues.differing(opened, values).filter((name) => !fixed.includes(name));
     const { workspace } = offers.dataset;
     return { id, at: Date.now(), workspace, address, title, values, edited, rows: formValues.rows(form) };
   }
@@ -65,7 +66,8 @@
     // If nothing differs, the newer version is this very copy, whose save was never answered.
     if (isOutdated && copy.values.version && copyOfForm().edited.length) {
       [field("version").value] = copy.values.version;
-      form.querySelector("[data-conflict]").hidden = false;
+      const message = "This post has changed since you typed this. Your changes are shown on top of the newer version.";
+      refuse(form, { message, code: "EDIT_CONFLICT" });
     }
     for (const name of formValues.differing(opened, now)) formValues.fields(form).get(name)?.forEach(unfold);
     changed();

@@ -2,7 +2,7 @@
 "use strict";
 
 const unsaved = {
-  prefix: `pressrun unsaved ${document.querySelector("[data-person]")?.dataset.person} `,
+  prefix: `pressrun unsaved ${document.currentScript.dataset.person} `,
   // As long as the server remembers a form's key by default, and so knows whether the form was saved.
   lastsMs: 30 * 24 * 60 * 60 * 1000,
 
@@ -42,7 +42,7 @@ const unsaved = {
 
 // Whoever uses this browser next must not find them.
 {
-  const signOut = document.querySelector("[data-person]");
+  const signOut = document.querySelector("form[action='/signout']");
   signOut?.addEventListener("submit", (event) => {
     dispatchEvent(new Event("keepnow"));
     const titles = unsaved.all().map((copy) => `\n• ${copy.title}`);
