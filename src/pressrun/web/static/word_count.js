@@ -1,4 +1,4 @@
-// What the editor says under the body: how long it is, and which images lack alt text. It builds on app.js.
+// What the editor says above the body: how long it is, and which images lack alt text. It builds on app.js.
 "use strict";
 
 {
