@@ -207,7 +207,7 @@ def test_the_address_beside_the_title_is_the_one_that_the_article_gets(world, co
     expect(address).to_have_text(expected)
 
 
-def test_a_correction_has_the_same_editor_and_survives_a_reload(world, signed_in):
+def test_a_correction_has_the_same_editor_and_survives_a_reload_and_back(world, signed_in):
     page = signed_in
     world.article("blog", article={"body": "Steep it."})
     world.work()
@@ -216,6 +216,10 @@ def test_a_correction_has_the_same_editor_and_survives_a_reload(world, signed_in
     page.keyboard.press("Control+b")
     page.reload()
     expect(page.locator("[data-words]")).to_have_text("3 words")
+    press(page, "Check the changes")
+    page.wait_for_url("**/corrections/1")
+    page.go_back()
+    follow(page, "Go on with it")
     press(page, "Check the changes")
     press(page, "Correct it")
     page.wait_for_url("/slots/1")

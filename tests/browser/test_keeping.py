@@ -107,6 +107,8 @@ def test_every_field_survives_a_lost_connection_and_a_closed_tab(world, signed_i
     assert [post.text for post in blog.posts] == ["Cold <b>brew</b>"]
     assert [post.text for post in bluesky.posts] == ["Only here", "And a reply"]
     assert bluesky.posts[0].media[0]["alt"] == "A cup"
+    page.go_back()
+    expect(page.get_by_label("Body", exact=True)).to_have_value("")
     assert page.evaluate("localStorage.length") == 0
 
 

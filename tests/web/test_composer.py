@@ -5,6 +5,7 @@ import pytest
 from pressrun.actions import workspaces
 from pressrun.actions.caller import as_owner
 from pressrun.actions.views import find
+from pressrun.store.records import Slot
 from tests.web.furnished import failed_post, picture
 
 POST = "/w/1/compose?kind=post"
@@ -189,3 +190,19 @@ def test_among_many_channels_the_others_are_found_by_name(world, owner):
     assert owner.open("/w/1/compose/channels?q=%25").attributes("data-channel") == []
     assert owner.open("/w/1/channels?q=T-3").text.count("chat-3") >= 5
     assert "chat-29" not in owner.open("/w/1/channels?q=T-3")
+
+
+@pytest.mark.parametrize(
+    ("earlier", "said"),
+    [
+        ("/2027/03/01/cold-brew-at-home/", "Expected at https://a.example/2027/03/02/iced/"),
+        ("/coffee/cold-brew-at-home/", "The blog chooses its address"),
+        ("/?p=7", "The blog chooses its address"),
+    ],
+)
+def test_the_address_goes_by_that_of_the_blogs_last_article(world, owner, earlier, said):
+    world.article("blog", article={"tags": ["Coffee"]})
+    world.work()
+    with world.owner.change() as change:
+        change.edit(change.get(Slot, 1), url=f"https://a.example{earlier}")
+    assert said in owner.press("/w/1/compose", "Schedule", title="Iced", at=LATER, to="/w/1/compose/preview")

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, field
 from functools import lru_cache
-from urllib.parse import quote
 
-from pressrun.core import links, mentions, templates
+from pressrun.core import links, mentions, permalinks, templates
 from pressrun.core.jsontypes import Json
 from pressrun.platforms import options
 from pressrun.platforms.base import Platform
@@ -49,7 +48,7 @@ def likely_url(slot: Slot, blog: Channel | None) -> str:
     """The article's address. Until it is live, the one that it will probably get, to count with."""
     if slot.url or not (slot.article_content and blog):
         return slot.url or slot.expected_url or ""
-    return slot.article_content.get("url") or f"{blog.url}/{quote(slot.article_content['slug'])}/"
+    return slot.article_content.get("url") or permalinks.plain(blog.url, slot.article_content["slug"])
 
 
 def render(slot: Slot, target: Target, channel: Channel, url: str, *, final: bool = False) -> list[str]:

@@ -42,9 +42,15 @@ def form(visit: Visit, id: int) -> Response:
     slot = _stored(visit, id)
     if "correct" not in slot["actions"] and not visit.problem:
         return visit.redirect(f"/slots/{id}", "Nothing of it is live, so there is nothing to correct.", "bad")
-    slot = _start(visit, slot, visit.query_number("from"))
+    earlier = visit.query_number("from")
+    slot = _start(visit, slot, earlier)
+    drafts = [each for each in proposals.of_slot(visit.caller, id) if each["status"] == "draft"]
     return visit.render(
-        "corrections/form.html", slot=slot, lists=slot_form.lists(visit, slot), edited=slot_form.edited(slot)
+        "corrections/form.html",
+        slot=slot,
+        lists=slot_form.lists(visit, slot),
+        edited=slot_form.edited(slot),
+        begun=drafts[0] if drafts and not earlier else None,
     )
 
 
