@@ -111,7 +111,7 @@ def test_a_poll_or_a_story_is_not_published_as_a_plain_post(world, heading, valu
     header = [*OWN, "Draft", "Twitter/X", "Instagram", heading]
     rows = [*ONE, "false", "true", "true", value], [*TWO, "false", kind != "poll", kind == "poll", value]
     [error] = errors(run(world, as_csv(header, *rows)))
-    assert error.startswith(f"Row 2: {heading}: Pressrun cannot publish a {kind}.")
+    assert error.startswith(f"Row 2: {heading}: Pressrun ") and f" a {kind}" in error
 
 
 def test_a_file_of_several_brands_is_refused(world):

@@ -362,10 +362,10 @@ def _date(plan: Plan) -> Instant:
 
 def _body(plan: Plan, article: Json, at: str | None) -> SlotIn:
     document = plan.document
-    texts = {name.casefold(): text for name, text in document.channels.items()}
+    blog = [plan.blog] if "options" in document.target(plan.blog) else []
     fields = {
         "article": {"channel": plan.blog, **article},
-        "targets": [{"channel": name, "text": texts.get(name.casefold())} for name in plan.social],
+        "targets": [document.target(name) for name in (*blog, *plan.social)],
         "scheduled_at": at,
         "expires_at": document.expires or None,
         "review": plan.review,

@@ -68,10 +68,10 @@ def update(
 
     with articles.uploading(caller, document) as uploads:
         article = document.article if blog.adapter.is_site else document.with_images(uploads.ids)
-        texts = [{"channel": name, "text": text} for name, text in document.channels.items() if text]
+        targets = [document.target(name) for name in document.channels if name.casefold() in names]
         fields = {
             "article": _correctable(article, blog),
-            "targets": [each for each in texts if each["channel"].casefold() in names],
+            "targets": [each for each in targets if each.keys() - {"channel"}],
             "review": review,
         }
         seen = corrections.correct(caller, slot.id, parse(CorrectionIn, fields))

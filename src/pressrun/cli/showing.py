@@ -186,8 +186,9 @@ def _attachment(item: Json) -> str:
 
 def _content(view: TargetView) -> dict[str, object]:
     replies = {f"Reply {number}": reply for number, reply in enumerate(view["replies"], 1)}
+    chosen = {each["label"]: each["value"] for each in view["options_said"]}
     media = ", ".join(map(_attachment, view["media"]))
-    return {"Title" if view["parent"] else "Text": view["text"], **replies, "Media": media}
+    return {"Title" if view["parent"] else "Text": view["text"], **replies, "Media": media, **chosen}
 
 
 def _live_parts(view: TargetView) -> str | None:

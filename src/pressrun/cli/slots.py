@@ -1,5 +1,6 @@
 """pressrun slot"""
 
+from itertools import product
 from typing import IO, Any
 
 import click
@@ -21,6 +22,16 @@ _content = options.together(
     click.option("--expires", metavar="TIME", help="What has not gone out by then is not sent."),
     click.option(
         "--text-for", nargs=2, multiple=True, metavar="CHANNEL TEXT", help="One channel's own text."
+    ),
+    click.option(
+        "--option", multiple=True, metavar="NAME=VALUE", help="For every channel, such as language=de."
+    ),
+    click.option(
+        "--option-for",
+        nargs=2,
+        multiple=True,
+        metavar="CHANNEL NAME=VALUE",
+        help='For one, such as "warning=Spoilers" or "poll=Tea|Coffee".',
     ),
     click.option("--reply", multiple=True, metavar="TEXT", help="The next part of a thread. Repeatable."),
     click.option("--media", multiple=True, metavar="ID|URL", help="An upload or an address. Repeatable."),
@@ -154,13 +165,26 @@ def _body(given: Json, own: dict[str, Json]) -> SlotIn:
         "review": given["review"] or None,
         "draft": given["draft"] or None,
     }
-    if given["to"] or given["text_for"]:
+    if given["to"] or given["text_for"] or given["option"] or given["option_for"]:
         kept = {name.casefold(): words for name, words in own.items()}
         targets = {n.casefold(): {"channel": n, **kept.get(n.casefold(), {})} for n in given["to"] or own}
         for name, text in given["text_for"]:
             targets.setdefault(name.casefold(), {"channel": name})["text"] = text
+        _set_options(targets, given["option"], given["option_for"])
         fields["targets"] = list(targets.values())
     return parse(SlotIn, {name: value for name, value in fields.items() if value is not None})
+
+
+def _set_options(targets: dict[str, Json], for_all: list[str], for_one: list[tuple[str, str]]) -> None:
+    if for_all and not targets:
+        raise BadInput("--option is for social posts, and this slot has none.")
+    for channel, pair in [*product(targets, for_all), *for_one]:
+        name, sign, value = pair.partition("=")
+        if not sign:
+            raise BadInput(f"Write an option as NAME=VALUE, not {pair!r}.")
+        if not (target := targets.get(channel.casefold())):
+            raise BadInput(f"--option-for: {channel!r} is not among the post's channels.")
+        target["options"] = target.get("options", {}) | {name: value}
 
 
 def _preview(caller: Caller, seen: previews.SlotPreview) -> None:

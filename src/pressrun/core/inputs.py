@@ -64,6 +64,19 @@ def _address(text: str) -> str:
     return text
 
 
+def _option_value(value: object) -> object:
+    """Says in one sentence what the union would say once for each of its types."""
+    items = value if isinstance(value, list) else [value]
+    if not (value is None or isinstance(value, bool) or all(isinstance(item, str) for item in items)):
+        raise ValueError("this has to be text, true, false or a list of texts")
+    if len(items) > 20:
+        raise ValueError("this has more than 20 items")
+    for item in items:
+        if isinstance(item, str):
+            _line(item)
+    return value
+
+
 def _labels(given: list[str]) -> list[str]:
     """A comma always parts two labels, as it does in a form or a cell. Repeats are dropped."""
     labels: dict[str, str] = {}
@@ -87,9 +100,10 @@ Address = Annotated[str, Field(max_length=2000), AfterValidator(_address)]
 Secret = Annotated[str, Field(max_length=10_000), AfterValidator(_line)]
 Replies = Annotated[list[Text], Field(max_length=25)]
 Labels = Annotated[list[Line], Field(max_length=100), AfterValidator(_labels)]
-Options = Annotated[
-    dict[Name, StrictBool | Line | Annotated[list[Line], Field(max_length=20)] | None], Field(max_length=20)
+OptionValue = Annotated[
+    StrictBool | Line | Annotated[list[Line], Field(max_length=20)] | None, BeforeValidator(_option_value)
 ]
+Options = Annotated[dict[Name, OptionValue], Field(max_length=20)]
 
 
 class Input(BaseModel):

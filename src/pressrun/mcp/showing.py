@@ -49,7 +49,7 @@ def preview(shown: SlotPreview, *, body_from: int | None = None) -> Json:
         counts = {name: count for name, count in target["counts"].items() if count is not None}
         posts.append(
             pick(target, "channel", "state", "manual", "text", "replies", "media", "post_at", "reason")
-            | pick(target, "url", "held_up", "error", "amendment")
+            | pick(target, "options", "url", "held_up", "error", "amendment")
             | pick({"counts": counts, **shown["texts"][target["channel"]]}, "counts", "problems")
         )
     posts.sort(key=lambda post: "problems" not in post)

@@ -155,7 +155,7 @@ def read(declared: Sequence[Option], given: Json, platform: str) -> Json:
             if value is not None and (value := known[name].read(value)) is not None:
                 values[name] = value
         except BadInput as problem:
-            raise BadInput(f"options.{name}: {problem.message}") from None
+            raise BadInput(f"“{known[name].label}”: {problem.message}") from None
     return values
 
 
@@ -178,7 +178,7 @@ def of_part(declared: Sequence[Option], options: Json, number: int) -> Json:
         for option in declared
         if option.name in options
         and not (number and option.first_only)
-        and (not option.needs or option.needs in options)
+        and (not option.needs or options.get(option.needs))
     }
 
 
@@ -188,5 +188,5 @@ def listed(declared: Sequence[Option], options: Json) -> list[tuple[str, str]]:
         (option.label, option.said(value))
         for option in declared
         if (value := option.of(options)) != option.default or (option.kind == "duration" and value)
-        if not option.needs or option.needs in options
+        if not option.needs or options.get(option.needs)
     ]

@@ -49,6 +49,8 @@ def text_problems(channel: Channel, parts: Sequence[str], has_media: bool, chose
         limit = texts.limit_of(channel, number, has_media, applying)
         if not text and (number or not has_media):
             found.append(f"{name} is empty.")
+        elif not text and options.WARNING.of(applying):  # the network would post the warning as the text
+            found.append("The text is empty, and a content warning needs one.")
         elif limit is not None and (length := texts.length_of(channel, text, applying)) > limit:
             together = " with its content warning" if adapter.options_length(applying) else ""
             together += " for a poll's question" if texts.question_limit(channel, applying) else ""
@@ -75,9 +77,9 @@ def _unused_options(channel: Channel, target: Target) -> list[str]:
     """An option that was given would be dropped if the one that it belongs to is missing."""
     labels = {option.name: option.label for option in channel.adapter.post_options}
     return [
-        f"“{option.label}” is set, but “{labels[option.needs]}” is empty."
+        f"“{option.label}” is set, but “{labels[option.needs]}” is not."
         for option in channel.adapter.post_options
-        if option.needs and option.name in target.own_options and option.needs not in target.options
+        if option.needs and option.name in target.own_options and not target.options.get(option.needs)
     ]
 
 

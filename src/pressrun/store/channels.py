@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select, update
 
+from pressrun.core.jsontypes import Json
 from pressrun.core.time import WEEK, Instant
 from pressrun.store import paging, rows
 from pressrun.store.bulk import among
@@ -65,6 +66,11 @@ def names(
     if exactly is not None:
         query = query.where(channels.c.name.in_(exactly))
     return [Name(*row) for row in connection.execute(query).all()]
+
+
+def options_by_name(connection: Connection, workspace_id: int, names: Collection[str]) -> dict[str, Json]:
+    query = select(channels.c.name, channels.c.options).where(*_named(workspace_id, ""))
+    return dict(connection.execute(query.where(channels.c.name.in_(names))).all())
 
 
 def names_by_target(

@@ -105,7 +105,21 @@ def _target(visit: Visit, name: str, before: TargetView | None) -> Json:
         target[part] = (
             [] if f"no_{part}:{name}" in visit.form else (before and before["own"].get(part)) or None
         )
-    return target
+    return target | {"options": _options(visit, name)}
+
+
+def _options(visit: Visit, channel: str) -> Json | None:
+    """A field that is left empty takes the channel's default. None if the form has no such fields."""
+    options: Json = {}
+    if not (names := visit.texts(f"options:{channel}")):
+        return None
+    for name in " ".join(names).split():
+        field = f"{name}:{channel}"
+        if choices := visit.text(f"lines:{field}").strip():
+            options[name] = choices.replace("\r", "").split("\n")
+        elif (typed := visit.text(f"option:{field}").strip()) or f"without:{field}" in visit.form:
+            options[name] = typed
+    return options
 
 
 def _times(visit: Visit, slot: ShortSlot | None, *, needed: bool) -> Json:

@@ -131,10 +131,11 @@ class Check:
 
     def _step(self, entry: Entry, channel_ids: list[int], replaces: list[Imported]) -> Step:
         blog, channels = entry.to
-        names = [channel.name for channel in channels]
-        body, own_times = slot_in(entry.row, blog.name if blog else None, names, self._upload)
+        platforms = {channel.name: channel.platform for channel in channels}
+        body, own_times = slot_in(entry.row, blog.name if blog else None, platforms, self._upload)
         if channel_ids != entry.channel_ids:
-            body.targets = [t for t, c in zip(body.targets, channels, strict=True) if c.id in channel_ids]
+            left_out = {channel.name for channel in channels if channel.id not in channel_ids}
+            body.targets = [target for target in body.targets if target.channel not in left_out]
             channels = [channel for channel in channels if channel.id in channel_ids]
         self._targets += len(channels) + bool(blog)
         step = Step(entry, body, own_times, channel_ids, replaces)

@@ -8,6 +8,8 @@ from typing_extensions import TypedDict
 from pressrun import platforms
 from pressrun.actions.caller import Caller
 from pressrun.app import App
+from pressrun.core.jsontypes import Json
+from pressrun.platforms import options
 from pressrun.publishing.names import slot_title
 from pressrun.store import channels
 from pressrun.store.lists import slots
@@ -19,13 +21,17 @@ class ChannelName(TypedDict):
     platform: str
 
 
+class Choice(ChannelName):
+    defaults: Json  # for its posts' options
+
+
 class Title(NamedTuple):
     words: str
     deleted: bool
 
 
 class Choices(TypedDict):
-    items: list[ChannelName]
+    items: list[Choice]
     more: bool
 
 
@@ -48,8 +54,17 @@ def channel_choices(
     with caller.app.database.read() as connection:
         first = channels.names(connection, caller.workspace_id, kinds, containing=containing, limit=limit + 1)
         named = channels.names(connection, caller.workspace_id, kinds, exactly=including)
-    found = sorted({*first[:limit], *named}, key=lambda row: row.name.casefold())
-    return {"items": [{"name": name, "platform": kind} for name, kind in found], "more": len(first) > limit}
+        found = sorted({*first[:limit], *named}, key=lambda row: row.name.casefold())
+        own = channels.options_by_name(connection, caller.workspace_id, [name for name, _ in found])
+    items: list[Choice] = [
+        {
+            "name": name,
+            "platform": kind,
+            "defaults": options.defaults(platforms.get(kind).post_options, own.get(name, {})) or {},
+        }
+        for name, kind in found
+    ]
+    return {"items": items, "more": len(first) > limit}
 
 
 def channels_of(caller: Caller, target_ids: Collection[int]) -> dict[int, ChannelName]:

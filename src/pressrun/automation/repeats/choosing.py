@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from pressrun.core.inputs import ArticleIn, SlotIn, parse
+from pressrun.core.jsontypes import Json
 from pressrun.core.machines import UNSTARTED
 from pressrun.core.repeats import Repeat, Room
 from pressrun.core.rules import Evergreen
@@ -20,7 +21,7 @@ from pressrun.store import repeats as stored
 from pressrun.store import results
 from pressrun.store.automation import feeds
 from pressrun.store.change import Change
-from pressrun.store.records import Channel, Slot, Workspace
+from pressrun.store.records import Channel, Slot, Target, Workspace
 from pressrun.store.repeats import Candidate
 
 AHEAD = WEEK
@@ -143,6 +144,16 @@ class Chooser:
         ]
         return max(here, default=candidate.shared_at or article.published_at or 0)
 
+    def _options(self, candidate: Candidate) -> Json | None:
+        """Those of the post that it repeats, so that a warning or a smaller audience still holds."""
+        ids = [post.id for post in candidate.posts if post.state == "published" and not post.repeat]
+        if not ids:
+            return None
+        declared, own = self._channel.adapter.post_options, self._change.get(Target, max(ids)).own_options
+        once = {option.name for option in declared if option.per_post}
+        once |= {option.name for option in declared if option.needs in once}
+        return {name: value for name, value in own.items() if name not in once} or None
+
     def _slot(self, candidate: Candidate, at: Instant, number: int) -> SlotIn:
         """`number` counts the article's repeats on the channel, which take the templates in turn."""
         article = candidate.article
@@ -155,7 +166,7 @@ class Chooser:
         fields = {
             "article": parse(ArticleIn, {**content, "url": article.url}),
             "text": templates[(article.id + number) % len(templates)],
-            "targets": [{"channel": self._channel.name}],
+            "targets": [{"channel": self._channel.name, "options": self._options(candidate)}],
             "scheduled_at": to_iso(at),
             "review": bool(feeds.why_closed(self._change.connection, None, article.id)),
         }

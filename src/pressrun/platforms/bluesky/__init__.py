@@ -1,10 +1,15 @@
 """Bluesky, hosted or on a person's own PDS."""
 
+from contextlib import suppress
+from dataclasses import replace
+
+from pressrun.core.errors import BadInput
 from pressrun.core.jsontypes import Json
+from pressrun.core.languages import parse_language
 from pressrun.net.reply import Reply
-from pressrun.net.verdicts import Progress, Published, Rejected, Unknown
+from pressrun.net.verdicts import Progress, Published, Rejected, Setback, Unknown
 from pressrun.platforms.base import Ability, Account, Field, ImageRules, MediaRules, Platform
-from pressrun.platforms.bluesky import api, login, record, richtext, uploads
+from pressrun.platforms.bluesky import api, login, options, record, richtext, uploads
 from pressrun.platforms.bluesky.counts import BlueskyCounts
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.live import Live, Shown
@@ -24,6 +29,7 @@ class Bluesky(Platform):
         Field("handle", "Handle", "Such as name.bsky.social", secret=False),
         Field("app_password", "App password", "Settings → Privacy and security → App passwords"),
     )
+    post_options = options.DECLARED
     media = MediaRules(images=4, image=IMAGE, card=IMAGE, alt=1000, video_size=300_000_000)
     longest_text = richtext.LIMIT
     replies = "thread"
@@ -62,7 +68,12 @@ class Bluesky(Platform):
         return not _unresolved(post) and len(post.progress.get("blobs", ())) >= len(record.files(post))
 
     async def connect(self, connection: Connection) -> Account:
-        return await login.connect(connection)
+        account = await login.connect(connection)
+        if not connection.account:
+            account.language = await _language(
+                replace(connection, credentials=account.credentials or {}), account.id
+            )
+        return account
 
     async def refresh(self, connection: Connection) -> Json:
         return await login.refresh(connection)
@@ -86,13 +97,7 @@ class Bluesky(Platform):
         return Progress(state | {"blobs": [*blobs, blob]})
 
     async def publish(self, connection: Connection, post: Post) -> Published:
-        # A null `swapRecord` means: write only if the key is free.
-        body = {
-            **_place(connection, post),
-            "record": record.build(post, connection.now()),
-            "swapRecord": None,
-        }
-        reply = await api.call(connection, "POST", "com.atproto.repo.putRecord", json=body)
+        reply = await _write(connection, post)
         if live := _published(reply, post):
             return live
         setback = api.setback(reply)
@@ -125,6 +130,29 @@ class Bluesky(Platform):
         return await self.confirm_gone(connection, live, reply)
 
 
+async def _language(connection: Connection, did: str) -> str:
+    """That of the account's latest post, since an account has none of its own."""
+    with suppress(Setback, BadInput, LookupError, TypeError, AttributeError):
+        reply = await api.read(
+            connection, "com.atproto.repo.listRecords", repo=did, collection=record.COLLECTION, limit="1"
+        )
+        return parse_language(reply.json()["records"][0]["value"]["langs"][0])
+    return ""
+
+
+async def _write(connection: Connection, post: Post) -> Reply:
+    """Either call writes only if the key is free."""
+    place, value = _place(connection, post), record.build(post, connection.now())
+    if not (gate := options.gate(post.options, "at://" + "/".join(place.values()), value["createdAt"])):
+        body: Json = {**place, "record": value, "swapRecord": None}
+        return await api.call(connection, "POST", "com.atproto.repo.putRecord", json=body)
+    # In one commit, so that the post is never open to all, and no gate outlives an attempt that failed.
+    create = {"$type": "com.atproto.repo.applyWrites#create", "rkey": place["rkey"]}
+    writes = [create | {"collection": each["$type"], "value": each} for each in (value, gate)]
+    body = {"repo": place["repo"], "writes": writes}
+    return await api.call(connection, "POST", "com.atproto.repo.applyWrites", json=body)
+
+
 async def _read(connection: Connection, place: dict[str, str]) -> Reply | None:
     """A reply that holds the record, or None if there is no such record."""
     reply = await api.read(connection, "com.atproto.repo.getRecord", **place)
@@ -150,7 +178,9 @@ def _place(connection: Connection, post: Post) -> dict[str, str]:
 
 def _published(reply: Reply, post: Post) -> Published | None:
     match reply.json():
-        case {"uri": str(uri), "cid": str(cid)} if reply.ok:
+        case {"uri": str(uri), "cid": str(cid)} | {"results": [{"uri": str(uri), "cid": str(cid)}, *_]} if (
+            reply.ok
+        ):
             url = uri.replace("at://", "https://bsky.app/profile/").replace(record.COLLECTION, "post")
             strangers = ", ".join(
                 f"@{name}" for name, did in post.progress.get("mentions", {}).items() if not did

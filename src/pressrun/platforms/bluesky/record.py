@@ -5,7 +5,8 @@ import hashlib
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import Instant, to_iso
 from pressrun.net.verdicts import Published
-from pressrun.platforms.bluesky import richtext
+from pressrun.platforms.bluesky import options, richtext
+from pressrun.platforms.options import LINK_PREVIEW
 from pressrun.platforms.post import ArticleContent, Attachment, Post
 
 COLLECTION = "app.bsky.feed.post"
@@ -31,7 +32,7 @@ def card(post: Post) -> ArticleContent | None:
     """The article to show as a link card: the one this part links to, unless media takes its place."""
     article = post.article
     linked = article and article.url and article.url.partition("?")[0] in post.text
-    return article if linked and not post.media else None
+    return article if linked and not post.media and LINK_PREVIEW.of(post.options) else None
 
 
 def files(post: Post) -> list[Attachment]:
@@ -43,6 +44,7 @@ def files(post: Post) -> list[Attachment]:
 def build(post: Post, now: Instant) -> Json:
     pieces = richtext.lay_out(post.text, post.article.url if post.article else "")
     record: Json = {"$type": COLLECTION, "text": richtext.plain(pieces), "createdAt": to_iso(now)}
+    record |= options.fields(post.options)
     if facets := richtext.facets(pieces, post.progress.get("mentions", {})):
         record["facets"] = facets
     if embed := _embed(post, post.progress.get("blobs", [])):

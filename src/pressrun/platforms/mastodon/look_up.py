@@ -35,8 +35,14 @@ async def recent(connection: Connection, post: Post) -> Listing:
             beyond = CannotTell("The server does not list the account's posts far enough back.", reply)
             return Listing(listed[::-1], first, otherwise=beyond)
         if not unseen or page[-1][0] < start:
-            return Listing(listed[::-1], first)
+            return Listing(listed[::-1], first, otherwise=_hidden(post, first))
         reply = await api.get(connection, *path, exclude_reblogs="true", limit=PAGE, max_id=page[-1][1]["id"])
+
+
+def _hidden(post: Post, reply: Reply) -> CannotTell | None:
+    if api.hangs_up(reply) and options.VISIBILITY.of(post.options) == "private":
+        return CannotTell("This server runs snac, which does not list posts for followers only.", reply)
+    return None
 
 
 def _statuses(reply: Reply) -> list[tuple[Instant, Json]]:
@@ -57,7 +63,7 @@ def _listed(status: Json, created: Instant, says: Callable[[str], bool], reply: 
         # Mastodon shows an upload under its number. Other servers rename it, and then the ids say nothing.
         uploads=frozenset(id for id in media if id.isdecimal()),
         has_media=bool(media),
-        options=options.shown(status),
+        options=options.shown(status, is_snac=api.hangs_up(reply)),
     )
 
 

@@ -16,6 +16,8 @@ POLL = usual.POLL.but(longest=50)
 POLL_DURATION = usual.POLL_DURATION.but(span=(5 * MINUTE, 2_629_746 * SECOND))
 DECLARED = (WARNING, SENSITIVE, LANGUAGE, VISIBILITY, POLL, POLL_DURATION, POLL_MULTIPLE)
 
+# A server takes no other tag with a region or a script, and would quietly use the account's language.
+_VARIETIES = ("zh-CN", "zh-HK", "zh-TW")
 _POLL_LIMITS = ("max_options", "max_characters_per_option", "min_expiration", "max_expiration")
 
 
@@ -46,7 +48,10 @@ def fields(options: Json) -> Json:
     if warning := WARNING.of(options):
         sent["spoiler_text"] = warning
     # Where these two are left out, the account's own settings hold.
-    sent |= {name: options[name] for name in (SENSITIVE.name, LANGUAGE.name) if name in options}
+    if SENSITIVE.name in options:
+        sent["sensitive"] = SENSITIVE.of(options)
+    if language := LANGUAGE.of(options):
+        sent["language"] = language if language in _VARIETIES else language.partition("-")[0]
     if choices := POLL.of(options):
         sent["poll"] = {
             "options": choices,
@@ -56,9 +61,12 @@ def fields(options: Json) -> Json:
     return sent
 
 
-def shown(status: Json) -> Json:
+def shown(status: Json, *, is_snac: bool) -> Json:
     """The options by which a look-up tells two posts with the same words apart."""
-    options: Json = {VISIBILITY.name: status["visibility"]} if status.get("visibility") else {}
+    # snac keeps a post unlisted, but calls it public.
+    options: Json = (
+        {VISIBILITY.name: status["visibility"]} if status.get("visibility") and not is_snac else {}
+    )
     if "spoiler_text" in status and not status.get("edited_at"):
         options[WARNING.name] = str(status["spoiler_text"] or "").strip()
     return options

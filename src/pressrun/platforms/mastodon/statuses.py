@@ -52,6 +52,7 @@ def kept(reply: Reply) -> Json:
             "spoiler_text": status.get("spoiler_text") or "",
             "sensitive": bool(status.get("sensitive")),
         }
+        fields |= {"language": status["language"]} if status.get("language") else {}
         return fields | ({"poll": _poll(status["poll"], reply)} if status.get("poll") else {})
 
 

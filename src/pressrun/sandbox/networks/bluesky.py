@@ -5,6 +5,7 @@ import secrets
 from base64 import b32encode, urlsafe_b64encode
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 import orjson
 import regex
@@ -15,7 +16,9 @@ from pressrun.core.time import DAY, HOUR, SECOND, Clock, Duration, Instant, from
 from pressrun.sandbox.network import Network, Posted, Refusal, route, token_in
 
 POSTS = "app.bsky.feed.post"
+GATES = "app.bsky.feed.threadgate"
 UPLOAD = "com.atproto.repo.uploadBlob"
+LANGUAGE = regex.compile(r"[a-z]{2,3}(-[A-Za-z0-9]{2,8})*")
 TID = regex.compile(r"[2-7a-j][2-7a-z]{12}")
 
 
@@ -60,6 +63,7 @@ class Bluesky(Network):
         self.taken_down: set[str] = set()  # accounts
         self.unconfirmed: set[str] = set()  # accounts whose email is not confirmed
         self.blobs: dict[tuple[str, str], Json] = {}  # by DID and CID
+        self.gates: dict[str, Json] = {}  # by the post's URI
         self.video_polls = 2  # a video is ready at this poll
         self.video_failures: list[str] = []  # the `failureCode` of each of the next jobs
         self.pds = ""  # where DID documents say the accounts are, if not here
@@ -158,7 +162,24 @@ class Bluesky(Network):
 
     @route("POST", "/xrpc/com.atproto.repo.putRecord", "publish")
     async def put(self, request: web.Request) -> web.Response:
+        return web.json_response(self._put(*await self._writing(request)))
+
+    @route("POST", "/xrpc/com.atproto.repo.applyWrites", "publish")
+    async def put_with_gate(self, request: web.Request) -> web.Response:
         did, form = await self._writing(request)
+        post, gate = form["writes"]
+        uri = f"at://{did}/{POSTS}/{post['rkey']}"
+        is_its_gate = (gate["collection"], gate["rkey"], gate["value"]["post"]) == (GATES, post["rkey"], uri)
+        require(is_its_gate, "a gate has the key and the URI of its post")
+        if uri in self._records or uri in self.gates:
+            return self.broken()
+        written = self._put(did, post | {"record": post["value"]})
+        self.gates[uri] = gate["value"]
+        commit = written.pop("commit")
+        results = [written, written | {"uri": uri.replace(POSTS, GATES)}]
+        return web.json_response({"commit": commit, "results": results})
+
+    def _put(self, did: str, form: Json) -> Json:
         require(form["collection"] == POSTS and TID.fullmatch(form["rkey"]), "the record key is not a TID")
         record, uri = form["record"], f"at://{did}/{POSTS}/{form['rkey']}"
         self._check(record)
@@ -166,7 +187,7 @@ class Bluesky(Network):
         digest = hashlib.sha256(orjson.dumps(record, option=orjson.OPT_SORT_KEYS)).digest()
         written, held = {"uri": uri, "cid": cid(digest)}, self._records.get(uri)
         if held and held["cid"] == written["cid"]:
-            return web.json_response(written)
+            return written
         if "swapRecord" in form and form["swapRecord"] != (held and held["cid"]):
             raise refusal(400, "InvalidSwap", f"Record was at {held and held['cid']}")
         self._records[uri] = written | {"value": record}
@@ -177,7 +198,7 @@ class Bluesky(Network):
                 self._names[did], uri, text, self.clock.now(), url, parent, media, record
             )
             self.posts.append(self._posted[uri])
-        return web.json_response(written | {"commit": {"cid": cid(digest[::-1]), "rev": form["rkey"]}})
+        return written | {"commit": {"cid": cid(digest[::-1]), "rev": form["rkey"]}}
 
     @route("POST", "/xrpc/com.atproto.repo.deleteRecord", "withdraw")
     async def delete(self, request: web.Request) -> web.Response:
@@ -198,6 +219,12 @@ class Bluesky(Network):
         if uri not in self._records:
             raise refusal(400, "RecordNotFound", f"Could not locate record: {uri}")
         return web.json_response(self._records[uri])
+
+    @route("GET", "/xrpc/com.atproto.repo.listRecords", "read")
+    async def latest(self, request: web.Request) -> web.Response:
+        start = f"at://{request.query['repo']}/{request.query['collection']}/"
+        own = (held for uri, held in reversed(self._records.items()) if uri.startswith(start))
+        return web.json_response({"records": list(islice(own, int(request.query.get("limit", 50))))})
 
     async def _writing(self, request: web.Request) -> tuple[str, Json]:
         did, form = self._token(request).did, orjson.loads(await request.read())
@@ -280,6 +307,8 @@ class Bluesky(Network):
         size, count = len(record["text"].encode()), len(regex.findall(r"\X", record["text"]))
         require(size <= 3000, f"string too big (maximum 3000, got {size})")
         require(count <= 300, f"grapheme too big (maximum 300, got {count})")
+        languages = record.get("langs", [])
+        require(len(languages) <= 3 and all(map(LANGUAGE.fullmatch, languages)), "up to 3 language tags")
         try:
             from_iso(record.get("createdAt", ""))
         except ValueError:

@@ -229,7 +229,7 @@ class Mastodon(Network):
         if parent and parent not in self._statuses:
             raise refusal(404, "The post you are trying to reply to does not appear to exist.")
         uploads = self._attachable(name, form.get("media_ids") or [])
-        self._validate(text, has_media=bool(uploads))
+        self._validate(text, form, has_media=bool(uploads))
         if form.get("visibility", "public") not in ("public", "unlisted", "private", "direct"):
             raise refusal(422, "Validation failed: Visibility is not included in the list")
         status, media = self._new_id(), [upload.facts for upload in uploads]
@@ -252,7 +252,7 @@ class Mastodon(Network):
         text, attached = (form.get("status") or "").strip(), post.raw.get("media_ids") or ()
         # Whatever is not sent again is removed.
         kept = [id for id in form.get("media_ids") or () if id in attached]
-        self._validate(text, has_media=bool(kept))
+        self._validate(text, form, has_media=bool(kept))
         post.media = [self.uploads[id].facts for id in kept]
         post.raw |= {name: form.get(name) for name in ("spoiler_text", "sensitive", "poll")}
         post.raw |= {"media_ids": kept, "poll_from": self.clock.now()}
@@ -336,10 +336,15 @@ class Mastodon(Network):
             raise refusal(404, "Record not found")
         return post
 
-    def _validate(self, text: str, *, has_media: bool) -> None:
+    def _validate(self, text: str, form: Json, *, has_media: bool) -> None:
         if not text and not has_media:
             raise refusal(422, "Validation failed: Text can't be blank")
-        if count(text) > self.max_characters:
+        if poll := form.get("poll"):
+            choices = poll["options"]
+            are_fit = 2 <= len(set(choices)) == len(choices) <= 4 and max(map(len, choices)) <= 50
+            if has_media or not are_fit or not 300 <= poll["expires_in"] <= 2_629_746:
+                raise refusal(422, "Validation failed: Poll is invalid")
+        if count(text) + len(regex.findall(r"\X", form.get("spoiler_text") or "")) > self.max_characters:
             raise refusal(422, f"Validation failed: Text character limit of {self.max_characters} exceeded")
 
     def _unused(self, name: str, media_id: str) -> Upload | None:
@@ -407,6 +412,7 @@ class Mastodon(Network):
             "content": self._html(post.now_says),
             "spoiler_text": post.raw.get("spoiler_text") or "",
             "sensitive": bool(post.raw.get("sensitive")),
+            "language": post.raw.get("language"),
             "poll": self._poll(post),
             "reblog": None,
             "media_attachments": [

@@ -60,9 +60,16 @@ class Document:
     draft: bool
     may_number_slug: bool  # the front matter names no slug
     channels: dict[str, str]  # each with its own text, if it has one
+    options: dict[str, Json]  # by channel
     images: dict[str, Image]  # by the address that the file gives
     cover: str  # the one of `images` that is the article's image, or empty
     notes: list[str]  # what its author should know before it goes out
+
+    def target(self, channel: str) -> Json:
+        """The fields of a TargetIn that the file gives for a channel."""
+        name = next((name for name in self.channels if name.casefold() == channel.casefold()), "")
+        own = {"text": self.channels.get(name), "options": self.options.get(name)}
+        return {"channel": channel} | {field: value for field, value in own.items() if value}
 
     def with_images(self, ids: dict[str, int]) -> Json:
         """The article, once each of `images` has been uploaded."""
@@ -220,6 +227,7 @@ def _with_front_matter(
         draft=_is_draft(site.article, front),
         may_number_slug=not article_fields.slug(front),
         channels=article_fields.channels(front),
+        options=article_fields.options(front),
         images=files.images,
         cover=cover if cover in files.images else "",
         notes=notes,

@@ -129,5 +129,25 @@ def cover(front: FrontMatter, otherwise: str) -> tuple[str, str]:
 
 def channels(front: FrontMatter) -> dict[str, str]:
     if isinstance(named := front.get("channels"), dict):
-        return {name: FrontMatter({"channels": text}).text("channels") for name, text in named.items()}
+        return {
+            name: _as_text(own.get("text") if isinstance(own, dict) else own) for name, own in named.items()
+        }
     return dict.fromkeys(front.words("channels"), "")
+
+
+def options(front: FrontMatter) -> dict[str, Json]:
+    """What stands beside the `text` of each channel that has more than a text."""
+    named = front.get("channels")
+    return {
+        channel: {
+            name: [*map(_as_text, value)] if isinstance(value, list) else _as_text(value)
+            for name, value in own.items()
+            if name != "text"
+        }
+        for channel, own in (named.items() if isinstance(named, dict) else ())
+        if isinstance(own, dict)
+    }
+
+
+def _as_text(value: object) -> str:
+    return FrontMatter({"channels": value}).text("channels")

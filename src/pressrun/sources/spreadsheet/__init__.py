@@ -183,6 +183,6 @@ def _set_mark(row: Row) -> None:
         time = row.times.get("time", "queue")
         row.mark = mark(time, words, [links, media])
         row.mark_without_media = mark(time, words, [links, []]) if media else None
-        row.details = mark(
-            {name: values[name].splitlines() for name in _DETAILS & values.keys()}, row.times.get("expires")
-        )
+        details = {name: values[name].splitlines() for name in _DETAILS & values.keys()}
+        details |= {f"{each.option.name} {each.only}": [text] for each, text in (row.options or {}).items()}
+        row.details = mark(details, row.times.get("expires"))

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from pressrun.core.errors import BadInput
 from pressrun.sources import tables
-from pressrun.sources.spreadsheet import approval, cells, dates
+from pressrun.sources.spreadsheet import approval, cells, dates, option_columns
 from pressrun.sources.spreadsheet.headings import (
     LISTS,
     NAMES,
@@ -26,6 +26,10 @@ _MAY_SAY_NOTHING = {*_ADDRESSES, "hashtags", "replies", "alt", "image_alt", "tag
 _MIDNIGHT = re.compile(r" 0?0:00(:00)?$")  # which programs add to a date that has no time
 _WHOLE_ADDRESS = re.compile(r"https?://\S+(?<!\.\.\.)(?<!…)", re.IGNORECASE)
 _KIND = re.compile(r"type|polloption1")  # Metricool's and Publer's columns for what is not a plain post
+_NOT_READ = {
+    "poll": "Pressrun reads a poll from a column called Poll, as Tea | Coffee. Move it there.",
+    "story": "Pressrun cannot publish a story. Remove the row, or empty this cell.",
+}
 
 
 def rounded_text(cell: tables.Cell) -> str:
@@ -54,6 +58,14 @@ class Columns:
         self._fields = self._choose_fields()
         used = {place for places in self._fields.values() for place in places}
         others = {place: heading for place, heading in enumerate(headings) if place not in used}
+        # A plain Visibility says whether a row is ready, as it does in many plans.
+        self._options = {
+            place: column
+            for place, heading in others.items()
+            if (column := option_columns.column_of(heading))
+            and (column.only or not approval.question_of(heading))
+        }
+        others = {place: heading for place, heading in others.items() if place not in self._options}
         # As in Metricool's files, each network may have a column with a yes for the rows that go there.
         self._networks = {
             place: heading
@@ -75,10 +87,12 @@ class Columns:
             if layout in ("Metricool", "Publer") and _KIND.search(letters(headings[place]))
         }
         self._refuse_unused()
+        self._refuse_options_twice()
 
     def described(self) -> dict[str, str | None]:
         """Each heading, and what it is read as."""
         read_as = {place: NAMES[field] for field, places in self._fields.items() for place in places}
+        read_as |= {place: column.option.label for place, column in self._options.items()}
         read_as |= dict.fromkeys(self._networks, NAMES["channels"])
         read_as |= dict.fromkeys(self._questions, NAMES["status"])
         return {heading: read_as.get(place) for place, heading in enumerate(self._headings) if heading}
@@ -116,8 +130,7 @@ class Columns:
             plain = [place for place in places if not self._meanings[place].vague]
             chosen = fields[field] = plain or (self._with_clocks(places) if field == "time" else places)
             if len(chosen) > 1 and field not in LISTS:
-                first, second = (self._headings[place] for place in chosen[:2])
-                raise BadInput(f"{first} and {second} mean the same. Rename the one that is not to be used.")
+                raise _same_meaning(*(self._headings[place] for place in chosen[:2]))
         if not fields.keys() & {"text", "title"}:
             raise BadInput("no column is called Text.")
         return fields
@@ -152,6 +165,12 @@ class Columns:
                     f"“{heading}” names several brands. Import each one's rows into its own workspace."
                 )
 
+    def _refuse_options_twice(self) -> None:
+        first: dict[tuple[str, str], int] = {}
+        for place, column in self._options.items():
+            if (other := first.setdefault((column.option.name, column.only.casefold()), place)) != place:
+                raise _same_meaning(self._headings[other], column.heading)
+
     def read(self, row: Row, found: tables.Row, appearance: Appearance) -> None:
         """Fills in the row's values, its status and its problems."""
         texts = [rounded_text(cell) for cell in found.cells]
@@ -173,6 +192,7 @@ class Columns:
             if found.number in appearance.struck_rows:
                 row.keep_as_draft("they are struck out")
             self._read_networks(row, texts)
+            self._read_options(row, texts)
             self._refuse_other_kinds(row, texts)
 
     def _read_values(self, row: Row, texts: list[str]) -> None:
@@ -232,14 +252,25 @@ class Columns:
         if self._networks and not (row.networks or row.problems or "channels" in row.values):
             row.keep_as_draft("no network is ticked")
 
+    def _read_options(self, row: Row, texts: list[str]) -> None:
+        if self._options:
+            row.options = {
+                column: text
+                for place, column in self._options.items()
+                if (text := cells.unguard(texts[place])) and not cells.NOTHING.fullmatch(text)
+            }
+
     def _refuse_other_kinds(self, row: Row, texts: list[str]) -> None:
         for place, platform in self._kinds.items():
             heading, text = self._headings[place], texts[place].lower()
             kind = "poll" if text and "poll" in heading.lower() else text
-            if kind in ("poll", "story") and platform in (None, *map(platform_of, row.networks)):
-                problem = f"{heading}: Pressrun cannot publish a {kind}. Remove the row, or empty this cell."
-                row.problems.append(BadInput(problem))
+            if kind in _NOT_READ and platform in (None, *map(platform_of, row.networks)):
+                row.problems.append(BadInput(f"{heading}: {_NOT_READ[kind]}"))
                 return
+
+
+def _same_meaning(first: str, second: str) -> BadInput:
+    return BadInput(f"{first} and {second} mean the same. Rename the one that is not to be used.")
 
 
 def _with_link(field: str, text: str, address: str) -> str:

@@ -12,9 +12,10 @@ from pressrun.core.errors import BadInput
 from pressrun.core.inputs import SlotIn, parse
 from pressrun.core.jsontypes import Json
 from pressrun.core.machines import Status
-from pressrun.sources.spreadsheet import cells
+from pressrun.sources.spreadsheet import cells, option_columns
 from pressrun.sources.spreadsheet.cells import split
 from pressrun.sources.spreadsheet.headings import ARTICLE_TEXTS, NAMES
+from pressrun.sources.spreadsheet.option_columns import OptionColumn
 
 
 @dataclass(eq=False, slots=True)
@@ -23,6 +24,7 @@ class Row:
     number: int
     values: dict[str, str] = field(default_factory=dict)  # by field; the filled ones only
     networks: list[str] = field(default_factory=list)  # those whose own column says yes
+    options: dict[OptionColumn, str] | None = None  # the filled ones; None if its table has no such column
     status: Status = "scheduled"
     draft_because: str = ""  # if something other than its Status makes it a draft
     problems: list[BadInput] = field(default_factory=list)
@@ -89,9 +91,12 @@ def post_text(row: Row) -> str | None:
 
 
 def slot_in(
-    row: Row, blog: str | None, channels: Sequence[str], upload: Callable[[str], int]
+    row: Row, blog: str | None, channels: Mapping[str, str], upload: Callable[[str], int]
 ) -> tuple[SlotIn, dict[str, str]]:
-    """The slot, and the times that some of its channels have of their own. `upload` finds one by digest."""
+    """The slot, and the times that some of its channels have of their own.
+
+    `channels` has the platform of each, and `upload` finds one by digest.
+    """
     values = dict(row.values)
     for column in values.keys() & {"media", "image", "body", "own"}:
         values[column] = cells.UPLOAD.sub(lambda match: f"media:{upload(match[1])}", values[column])
@@ -100,11 +105,12 @@ def slot_in(
     own = _per_channel(values.get("own", "{}"))
     if strays := own.keys() - {name.casefold() for name in (*channels, blog or "")}:
         raise BadInput(f"Per channel: {min(strays)!r} is not among the row's channels.")
+    options = {} if row.options is None else option_columns.by_channel(row.options, channels)
     fields: Json = {
         "text": post_text(row),
         "replies": split("replies", values.get("replies", "")),
         "media": _media(split("media", values.get("media", "")), split("alt", values.get("alt", ""))),
-        "targets": [_target(name, own.get(name.casefold(), {})) for name in channels],
+        "targets": [_target(name, own.get(name.casefold(), {}), options.get(name)) for name in channels],
         "scheduled_at": row.times.get("time", None if row.is_draft else "queue"),
         "expires_at": row.times.get("expires"),
         "review": review or row.status == "pending_review",
@@ -116,6 +122,8 @@ def slot_in(
         raise BadInput(f"Link: {stray[:100]!r} is not a web address.")
     if is_article(row):
         fields["article"] = _article(values, blog, links)
+        if blog and "options" in (for_blog := own.get(blog.casefold(), {})):
+            fields["targets"].append({"channel": blog, "options": for_blog["options"]})
     times = {name: str(given["time"]) for name, given in own.items() if "time" in given}
     return parse(SlotIn, fields), times
 
@@ -157,15 +165,20 @@ def _media(addresses: Sequence[str], alts: Sequence[str]) -> list[Json]:
 def _per_channel(text: str) -> dict[str, Json]:
     try:
         own: Any = json.loads(text)
-        if all(given.keys() <= {"text", "replies", "media", "alt", "time"} for given in own.values()):
+        if all(
+            given.keys() <= {"text", "replies", "media", "alt", "time", "options"} for given in own.values()
+        ):
             return {name.casefold(): given for name, given in own.items()}
     except (ValueError, AttributeError, RecursionError):
         pass
     raise BadInput('Per channel: write it like {"mastodon": {"text": "Hello"}}.')
 
 
-def _target(name: str, own: Json) -> Json:
+def _target(name: str, own: Json, options: Json | None) -> Json:
+    """`options` are those from the row's columns for them."""
     target = {"channel": name, "text": own.get("text"), "replies": own.get("replies")}
+    is_both = options and isinstance(own.get("options"), dict)
+    target["options"] = (options or {}) | own["options"] if is_both else own.get("options", options)
     if "media" in own:
         lists = own["media"], own.get("alt", [])
         if not all(isinstance(each, list) and all(isinstance(item, str) for item in each) for each in lists):

@@ -1,0 +1,81 @@
+"""Options in a spreadsheet: columns of their own, the Per channel cell, and an export that is read again."""
+
+import pytest
+
+from pressrun.actions import slots
+from pressrun.actions.views import exports
+from pressrun.core.errors import BadInput
+from tests.sources.importing import ONE, OWN, TWO, errors, run, saved
+
+BOTH = "mastodon", "bluesky"
+
+
+@pytest.fixture(autouse=True)
+def connected(world):
+    world.configure(timezone="UTC")
+    for name in (*BOTH, "slack"):
+        world.connect(name)
+
+
+def sheet(*rows):
+    return exports.csv_lines(rows)
+
+
+def given(world):
+    return [{t["channel"]: t["own"].get("options") for t in slot["targets"]} for slot in saved(world)]
+
+
+def test_a_column_is_for_every_channel_or_for_the_one_that_it_names(world):
+    headings = [
+        *OWN,
+        "Language",
+        "language (Bluesky)",
+        "Content warning (mastodon)",
+        "Poll (mastodon)",
+        "Sensitive",
+    ]
+    rows = [*ONE, "German", "fr", "Food", "Tea\nCoffee | Milk", "FALSE"], [*TWO, "", "", "-", "", ""]
+    view = run(world, sheet(headings, *rows), *BOTH, "slack")
+    assert (errors(view), view["columns"]["Sensitive"]) == ([], "Sensitive media")
+    on_mastodon = {"language": "de", "warning": "Food", "poll": ["Tea", "Coffee", "Milk"], "sensitive": False}
+    assert given(world) == [
+        {"mastodon": on_mastodon, "bluesky": {"language": "fr", "sensitive": False}, "slack": None},
+        dict.fromkeys([*BOTH, "slack"]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "why"),
+    [
+        ("Content warning", "Food", "bluesky is on Bluesky, which has no such option"),
+        ("Visibility (mastodon)", "secret", "takes one of public, unlisted, private, not 'secret'"),
+        ("Poll (x)", "A | B", "'x' is not among the row's channels"),
+        ("Per channel", '{"mastodon": {"options": {"spoiler": "Food"}}}', "Mastodon has no option 'spoiler'"),
+        ("Per channel", '{"mastodon": {"options": "Food"}}', "options: Input should be a valid dictionary"),
+    ],
+)
+def test_an_option_that_would_be_lost_is_refused(world, heading, cell, why):
+    [error] = errors(run(world, sheet([*OWN, heading], [*ONE, cell]), *BOTH))
+    assert (why in error, saved(world)) == (True, [])
+
+
+def test_two_columns_for_one_option_are_refused(world):
+    with pytest.raises(BadInput, match="Warning and Content warning mean the same"):
+        run(world, sheet([*OWN, "Warning", "Content warning"], [*ONE, "A", "B"]))
+
+
+def test_importing_again_follows_the_column_and_keeps_the_options_without_one(world):
+    for warning, options in [("Food", {"warning": "Food"}), ("", None), ("Drink", {"warning": "Drink"})]:
+        run(world, sheet([*OWN, "Warning"], [*ONE, warning]))
+        assert given(world) == [{"mastodon": options}]
+    run(world, sheet([*OWN, "Replies"], [*ONE, "More"]))
+    assert (saved(world)[0]["replies"], given(world)) == (["More"], [{"mastodon": {"warning": "Drink"}}])
+
+
+def test_an_export_imports_with_its_options(world):
+    options = {"warning": "", "sensitive": True, "poll": ["a | b", "=1"], "poll_duration": "6h"}
+    slot = world.post(targets=[{"channel": "mastodon", "options": options}], at="2027-03-02 10:00")
+    exported = b"".join(exports.slots(world.owner))
+    slots.delete(world.owner, slot["id"])
+    assert errors(run(world, exported.replace(b'"s1-', b'"s9-'))) == []
+    assert given(world) == [{"mastodon": options}]
