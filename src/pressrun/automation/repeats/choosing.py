@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pressrun.core.inputs import ArticleIn, SlotIn, parse
 from pressrun.core.jsontypes import Json
 from pressrun.core.machines import UNSTARTED
-from pressrun.core.repeats import Repeat, Room
+from pressrun.core.repeats import NOTICE, Repeat, Room, silent_until
 from pressrun.core.rules import Evergreen
 from pressrun.core.time import DAY, WEEK, Instant, to_iso
 from pressrun.publishing.repeats import crowds_follow_up, why_not
@@ -25,9 +25,6 @@ from pressrun.store.records import Channel, Slot, Target, Workspace
 from pressrun.store.repeats import Candidate
 
 AHEAD = WEEK
-# An evergreen repeat is on the calendar for at least this long. So a person can skip it, and a backup that
-# is younger than this knows every one that can have gone out.
-NOTICE = 2 * DAY
 _LONGEST_REST = 365 * DAY  # beyond this, only results set articles apart
 
 
@@ -79,12 +76,9 @@ class Chooser:
 
     def _evergreen(self, setting: Evergreen, follow_ups: list[Choice]) -> Iterator[tuple[Choice, SlotIn]]:
         now, room = self._change.now, self._room(follow_ups)
-        # Any article may have been repeated in a time that a restore has lost.
-        lost = [
-            end + setting.cooldown for start, end in self._workspace.lost_times or () if end - start > NOTICE
-        ]
+        start = max(now + NOTICE, silent_until(setting, self._workspace.lost_times))
         ranked, chosen = None, set[str]()
-        for at in room.free_posting_times(max([now + NOTICE, *lost]), now + AHEAD):
+        for at in room.free_posting_times(start, now + AHEAD):
             ranked = self._ranked() if ranked is None else ranked
             for candidate, since in ranked:
                 is_free = at - since >= setting.cooldown and not why_not(candidate, at)
