@@ -227,3 +227,18 @@ def test_a_person_is_told_if_someone_published_the_draft_without_its_options(it)
     it.network.edit(draft, status="published")
     assert it.finish(slot)["state"] == "published"
     assert "“Visibility” is not “Paying members only”" in str(it.world.notices())
+
+
+@each([case for case in CASES if case.options.keys() & {"poll", "link_preview"}])
+def test_the_share_of_an_article_has_it_too(it, case):
+    """Its title is cut to a poll's question, and its card gives way."""
+    it.world.connect("ghost")
+    article = {"title": "Tea or coffee " * 15, "slug": "tea", "image": {"id": upload(it.world)}}
+    slot = it.world.article("ghost", article=article, targets=[{"channel": CHANNEL, "options": case.options}])
+    it.network.fail("publish", Fault.DROP_REPLY if it.looks_up else Fault.THROTTLE)
+    for _ in range(20):
+        it.world.work("1m")
+    assert it.world.states(slot) == {"ghost": "published", CHANNEL: "published"}
+    [text] = it.texts
+    assert "/tea/" in text
+    assert str(held(it, case)) == str(case.held).replace(repr(TEXT), repr(text))
