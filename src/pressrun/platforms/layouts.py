@@ -137,7 +137,7 @@ LAYOUTS = {
     "discord": Layout(
         "chat",
         crop=Crop(grid=3 / 2),
-        cards=Cards("quoted", links="each", beside_media=True, beside_poll=True),
+        cards=Cards("quoted", links="each", beside_media=True),
         tags=False,
     ),
     "slack": Layout("chat", cards=Cards("quoted", links="each"), tags=False),

@@ -181,7 +181,8 @@ function keepCurrent() {
   function inUse(part) {
     const selection = getSelection();
     const selected = !selection.isCollapsed && part.contains(selection.anchorNode);
-    return selected || part.querySelector("dialog[open], details[open]");
+    // A content warning is open from the start, so that says nothing.
+    return selected || part.querySelector("dialog[open], details[open]:not(.content-warning)");
   }
 
   function swap(part, fresh) {

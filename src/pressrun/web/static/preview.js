@@ -17,7 +17,7 @@
       else if (present.isEqualNode(node)) continue;
       else if (present.nodeName !== node.nodeName || !node.hasChildNodes()) present.replaceWith(node);
       else {
-        if (present.open) node.open = true; // what the writer has unfolded stays so
+        if (present.nodeName === "DETAILS") node.open = present.open; // as the writer has left it
         for (const name of present.getAttributeNames()) if (!node.hasAttribute(name)) present.removeAttribute(name);
         for (const { name, value } of node.attributes) present.setAttribute(name, value);
         update(present, node);

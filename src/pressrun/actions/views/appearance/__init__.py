@@ -89,7 +89,9 @@ def of_view(change: Change, slot: Slot, view: SlotView) -> dict[int, Appearance]
 
 
 def _author(channel: Channel) -> str:
-    return channel.account.get("name") or channel.name
+    """A webhook's account is named after its host, which is not for a client to see."""
+    is_plain = LAYOUTS[channel.platform].form == "plain"
+    return channel.name if is_plain else channel.account.get("name") or channel.name
 
 
 class _Post:
@@ -167,7 +169,7 @@ class _Post:
         if not (link := link_cards.link_of(slot, target, channel, number)):
             return []
         if slot.review and slot.status != "draft" and not link_cards.find(slot.link_cards, link):
-            self._notes.append("This link gets no card, since none could be stored for the review.")
+            self._notes.append(f"No card goes with {link}, since none could be stored for the review.")
             return []
         return [link]
 
