@@ -11,9 +11,16 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
 from pressrun.actions.people import accounts
-from pressrun.alerts import delivery, events
+from pressrun.alerts import client_reminders, delivery, events
 from pressrun.app import App
-from pressrun.automation import day_sums, polling, repeats, retention, reviews, search_figures
+from pressrun.automation import (
+    day_sums,
+    polling,
+    repeats,
+    retention,
+    reviews,
+    search_figures,
+)
 from pressrun.automation.autopilot import drafting, judging, runs
 from pressrun.automation.autopilot.updates import adding
 from pressrun.core import threads
@@ -52,6 +59,7 @@ CHORES = [
     day_sums.CHORE,
     search_figures.CHORE,
     Chore("reviews", in_a_thread(reviews.remind), every=MINUTE),
+    client_reminders.CHORE,
     Chore("files", in_a_thread(library.prune), every=HOUR),
     Chore("retention", retention.prune, every=HOUR),
 ]

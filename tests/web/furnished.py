@@ -7,6 +7,7 @@ from dataclasses import replace
 from PIL import Image
 
 from pressrun.actions import alerts, autopilot, corrections, credits, feeds, media, signin
+from pressrun.actions.clients import links
 from pressrun.actions.people import keys, members
 from pressrun.sandbox import Fault
 from tests.sources.sites import Site
@@ -56,6 +57,7 @@ def furnish(world, words="Cold brew"):
     credits.grant(owner, credits.CreditsIn(amount=5))
     members.invite(owner, members.MemberIn(email="invited@example.com"))
     keys.create(owner, keys.KeyIn(name=words))
+    links.create(owner, links.LinkIn(kind="review", name=words), "")
     alerts.add(owner, alerts.DestinationIn(url=f"{site.url}/hook", name=words))
     feeds.add(owner, feeds.FeedIn(url=site.feed, channels=[words]))
     autopilot.topics.read_export(owner, QUERIES, "Queries.csv")
@@ -65,6 +67,11 @@ def furnish(world, words="Cold brew"):
 
 
 def routes_of(site):
+    """Those of the team. `test_client_links.py` walks the others too."""
+    return [(method, pattern) for method, pattern in every_route_of(site) if not pattern.startswith("/c/")]
+
+
+def every_route_of(site):
     """(method, pattern) of all that the dashboard has added to the server."""
     own = [r for r in site.routes if getattr(r, "endpoint", print).__module__.startswith("pressrun.web")]
     return [(method, re.sub(":int", "", r.path)) for r in own for method in r.methods - {"HEAD"}]

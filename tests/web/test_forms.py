@@ -18,7 +18,7 @@ FRAGMENTS = "/(preview|media|progress|import)$"
 
 # These forms have fields, but replace nothing that a colleague could have saved. Any other needs a version.
 REPLACE_NOTHING = (
-    r"/(compose|workspaces|credits|members|keys|alerts|account|feeds|feeds/new|import|export|channels/new/\w+"
+    r"/(compose|workspaces|credits|members|keys|links|alerts|account|feeds|feeds/new|import|export|channels/new/\w+"
     r"|topics|merge|split|articles|reject|confirm|reschedule)(\?kind=post)?$"
 )
 

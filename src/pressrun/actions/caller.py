@@ -13,6 +13,7 @@ from pressrun.core.roles import ROLES, Role
 from pressrun.store import rows, workspaces
 from pressrun.store.change import Change
 from pressrun.store.database import Connection
+from pressrun.store.people import client_links
 from pressrun.store.records import Channel, Slot, Target, Workspace
 
 _R = TypeVar("_R", Channel, Slot, Target)
@@ -27,6 +28,7 @@ class Caller:
     owner: bool = False  # of the instance
     user_id: int | None = None  # the person signed in, or the one who made the key
     precondition: Callable[[], None] | None = None  # checked once each of their changes has its lock
+    link_id: int | None = None  # the client link through which they act
 
     def may(self, permission: Permission) -> bool:
         return ROLES.index(self.role) >= ROLES.index(LEAST_ROLE[permission])
@@ -42,6 +44,8 @@ class Caller:
     @contextmanager
     def change(self) -> Iterator[Change]:
         with self.app.change(self.name, self.workspace_id) as change:
+            if self.link_id:
+                client_links.use(change.connection, self.link_id, change.now)
             if self.precondition:
                 self.precondition()
             yield change

@@ -22,6 +22,7 @@ from pressrun.publishing.connections import credentials_of
 from pressrun.publishing.directory import Directory
 from pressrun.store import channels
 from pressrun.store.change import Change
+from pressrun.store.people import client_links
 from pressrun.store.records import Channel
 from pressrun.worker import tokens
 
@@ -45,6 +46,7 @@ def create(caller: Caller, body: ChannelIn) -> ChannelView:
             tokens.store(caller.app, change, change.get(Channel, channel.id), credentials)
         repeats.channel_changed(change, channel)
         change.journal.edited(caller.workspace_id, None, f"Added the channel {channel.name}")
+        _tell_of_client(caller, change, channel)
         return channel_views(change, [channel.id])[0]
 
 
@@ -82,6 +84,7 @@ def edit(caller: Caller, name: str | int, body: ChannelIn) -> ChannelView:
         if credentials:
             tokens.store(caller.app, change, channel, credentials)
         change.journal.edited(caller.workspace_id, None, f"Changed the channel {channel.name}")
+        _tell_of_client(caller, change, channel)
     return find.channel(caller, channel.id)
 
 
@@ -127,6 +130,13 @@ def remove(caller: Caller, name: str | int) -> None:
         channel_changes.cancel_unsent(change, channel)
         change.edit(channel, removed=True, credentials=None, version=channel.version + 1)
         change.journal.edited(caller.workspace_id, None, f"Removed the channel {channel.name}")
+
+
+def _tell_of_client(caller: Caller, change: Change, channel: Channel) -> None:
+    if caller.link_id:
+        link = client_links.add_channel(change.connection, caller.link_id, channel.id)
+        message = f"{link.name} connected the channel “{channel.name}” on {channel.adapter.label}."
+        change.journal.notify(caller.workspace_id, "client", message)
 
 
 def _edited(caller: Caller, before: Channel, body: ChannelIn) -> tuple[Channel, Json | None]:

@@ -24,6 +24,7 @@ _OfAdmins: TypeAlias = Literal[
     "set up the autopilot",
     "manage members",
     "manage keys",
+    "manage client links",
     "manage alerts",
 ]
 Permission: TypeAlias = _OfWriters | _OfEditors | _OfAdmins

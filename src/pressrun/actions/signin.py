@@ -13,9 +13,9 @@ from typing_extensions import TypedDict
 from pressrun import platforms
 from pressrun.actions import channels, connecting, oauth_apps
 from pressrun.actions.caller import Caller
-from pressrun.actions.people import bearer
 from pressrun.actions.views.channels import ChannelView
 from pressrun.app import App
+from pressrun.core import bearer
 from pressrun.core.errors import BadInput, Conflict, Forbidden, NotFound
 from pressrun.core.inputs import ChannelIn, Name, parse
 from pressrun.core.jsontypes import Json
@@ -63,6 +63,7 @@ class SignInView(TypedDict):
     platform: str
     reconnect: bool
     channel_id: int | None  # the one to reconnect
+    link_id: int | None  # the client link through which it was started
     choices: list[ChoiceView]  # empty until the network has answered
     error: str | None
 
@@ -81,11 +82,12 @@ class _Attempt:
     grant: Json = field(default_factory=dict)
     choices: list[Json] = field(default_factory=list)
     error: str | None = None
+    link_id: int | None = None
 
 
 def redirect_uri(app: App, base_url: str) -> str:
     """What the app has to list on the network's developer site."""
-    return bearer.link(app, base_url, CALLBACK)
+    return bearer.link(app.settings, base_url, CALLBACK)
 
 
 def start(caller: Caller, body: SignInIn, base_url: str) -> Started:
@@ -125,6 +127,7 @@ def _plan(caller: Caller, body: SignInIn) -> _Attempt:
         raise BadInput("credentials: leave them out, since the sign-in fetches them.")
     url, options = (body.url or "").rstrip("/"), dict(body.options or {})
     attempt = _Attempt(caller.name, (body.platform or "").lower(), url, caller.owner and bool(url), options)
+    attempt.link_id = caller.link_id
     attempt.fields = body.model_dump(exclude_unset=True, exclude={"reconnect"})
     with caller.look() as change:
         directory, zone = Directory(change, caller.workspace_id), caller.workspace(change).zone
@@ -180,8 +183,8 @@ def _call(app: App, attempt: _Attempt, work: Callable[[Connection], Awaitable[_T
 def finish(app: App, state: str, code: str = "", error: str = "") -> SignInView:
     """The network's answer. `state` alone admits it, once, so the account's holder needs no login here.
 
-    A single account is connected at once. Among several, an admin has to `choose`. If it fails, the
-    view's `error` says why.
+    A single account is connected at once. Among several, an admin or the client has to `choose`. If it
+    fails, the view's `error` says why.
     """
     now = app.clock.now()
     with app.database.write() as connection:
@@ -189,7 +192,7 @@ def finish(app: App, state: str, code: str = "", error: str = "") -> SignInView:
     if row is None:
         raise NotFound("This sign-in has been used or has expired. Start it again.")
     attempt = _Attempt(**app.vault.unseal(row.details))
-    caller = Caller(app, attempt.actor, row.workspace_id, "admin")
+    caller = Caller(app, attempt.actor, row.workspace_id, "admin", link_id=attempt.link_id)
     try:
         choices = _exchange(app, attempt, code, error)
         with _editing(caller, row.id) as stored:
@@ -215,7 +218,7 @@ def _exchange(app: App, attempt: _Attempt, code: str, error: str) -> list[Json]:
 def _read(caller: Caller, id: int) -> _Attempt:
     caller.require("manage channels")
     with caller.look() as change:
-        return _Attempt(**caller.app.vault.unseal(_find(caller, change, id).details))
+        return _find(caller, change, id)[1]
 
 
 def started_with(caller: Caller, id: int) -> SignInIn:
@@ -224,13 +227,30 @@ def started_with(caller: Caller, id: int) -> SignInIn:
 
 
 def get(caller: Caller, id: int) -> SignInView:
-    attempt = _read(caller, id)
+    return _view(caller, id, _read(caller, id))
+
+
+def waits_for_choice(view: SignInView) -> bool:
+    unchosen = [not choice["channel"] for choice in view["choices"]]
+    return any(unchosen) and (all(unchosen) or not view["reconnect"])
+
+
+def to_choose(caller: Caller) -> list[SignInView]:
+    """Those of the caller's client link that offer an account which is not connected."""
+    with caller.look() as change:
+        answered = oauth.answered(change.connection, caller.workspace_id, change.now)
+    views = [_view(caller, row.id, _Attempt(**caller.app.vault.unseal(row.details))) for row in answered]
+    return [view for view in views if view["link_id"] == caller.link_id and waits_for_choice(view)]
+
+
+def _view(caller: Caller, id: int, attempt: _Attempt) -> SignInView:
     return {
         "id": id,
         "workspace_id": caller.workspace_id,
         "platform": attempt.platform,
         "reconnect": attempt.channel_id is not None,
         "channel_id": attempt.channel_id,
+        "link_id": attempt.link_id,
         "choices": [
             {"choice": number, "label": choice["label"], "channel": choice["channel"]}
             for number, choice in enumerate(attempt.choices)
@@ -278,17 +298,19 @@ def _connect(caller: Caller, attempt: _Attempt, chosen: Json, name: str | None) 
     return channels.create(caller, parse(ChannelIn, fields))
 
 
-def _find(caller: Caller, change: Change, id: int) -> SignIn:
+def _find(caller: Caller, change: Change, id: int) -> tuple[SignIn, _Attempt]:
+    """A client finds only those of their own link."""
     row = rows.owned(change.connection, SignIn, caller.workspace_id, id)
-    if row is None or row.expires_at <= change.now:
-        raise NotFound(f"There is no sign-in {id}, or it has expired.")
-    return row
+    if row and row.expires_at > change.now:
+        attempt = _Attempt(**caller.app.vault.unseal(row.details))
+        if caller.link_id in (None, attempt.link_id):
+            return row, attempt
+    raise NotFound(f"There is no sign-in {id}, or it has expired.")
 
 
 @contextmanager
 def _editing(caller: Caller, id: int) -> Iterator[_Attempt]:
     with caller.change() as change:
-        row = _find(caller, change, id)
-        attempt = _Attempt(**caller.app.vault.unseal(row.details))
+        row, attempt = _find(caller, change, id)
         yield attempt
         rows.edit(change.connection, row, details=caller.app.vault.seal(attempt))

@@ -134,8 +134,13 @@ def submit(caller: Caller, id: int) -> SlotView:
     return save(caller, Request(None, id))
 
 
-def approve(caller: Caller, id: int, *, version: int | None = None) -> SlotView:
-    """With `version`, only if the slot is still the one that the reviewer read."""
+def approve(
+    caller: Caller, id: int, *, version: int | None = None, before: Callable[[Change], None] | None = None
+) -> SlotView:
+    """With `version`, only if the slot is still the one that the reviewer read.
+
+    `before` runs in the same change as the approval, and can refuse it.
+    """
     # A slot from an earlier release may still have addresses, whose files the reviewer has not seen.
     copies = Copies(caller.app, caller.workspace_id)
     with caller.look() as change:
@@ -148,6 +153,8 @@ def approve(caller: Caller, id: int, *, version: int | None = None) -> SlotView:
         require_approvable(change, slot, version)
         is_as_read = not copies.put_into(change, slot)
         if (is_as_read or version is None) and not copies.missing:
+            if before:
+                before(change)
             Lifecycle(change).approve(slot)
 
     view = _act(caller, id, "approve", act)

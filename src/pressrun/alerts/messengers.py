@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass, field
 from subprocess import DEVNULL, PIPE
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 from pressrun.app import App
 from pressrun.core.errors import BadInput
@@ -27,6 +28,7 @@ LONGEST_LINE = 250
 
 _TITLES = {
     "review": "waiting for review",
+    "client": "about a client",
     "manual": "ready for you to post",
     "failed": "failed to post",
     "missed": "too late to post",
@@ -109,6 +111,16 @@ async def _apprise(request: Json) -> Json:
 def service_name(url: str) -> str | None:
     """None if Apprise cannot use the URL."""
     return asyncio.run(_apprise({"url": url})).get("service")
+
+
+async def mail(app: App, to: str, title: str, body: str) -> Undelivered | None:
+    """To this address alone, whomever else the server's mail URL names."""
+    server, _, query = app.settings.mail_url.partition("?")
+    kept = [
+        part for part in query.split("&") if part.partition("=")[0].lower() not in ("", "to", "cc", "bcc")
+    ]
+    url = "/".join(server.split("/")[:3]) + "?" + "&".join([*kept, f"to={quote(to)}"])
+    return await _notify(url, title, body)
 
 
 async def _notify(url: str, title: str, body: str) -> Undelivered | None:

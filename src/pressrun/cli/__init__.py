@@ -41,6 +41,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "feed": ("feeds:feed", "Watch a blog's feed, and share each new entry."),
         "alert": ("alerts:alert", "Send whatever needs a person to email, chat or a webhook."),
         "member": ("people:member", "Invite people and set their roles."),
+        "link": ("client_links:link", "Let a client review posts, connect accounts or read the report."),
         "key": ("people:key", "Make, list and revoke API keys."),
         "password": ("people:password", "Reset a password for the dashboard."),
         "credits": ("records:credits", "Show and grant credits."),

@@ -13,7 +13,7 @@ from pressrun.core.errors import BadInput, NotFound
 from pressrun.core.inputs import parse
 from pressrun.core.roles import ROLES, Role
 
-_LOCAL = "http://127.0.0.1:8000"  # where `serve` listens by default
+LOCAL = "http://127.0.0.1:8000"  # where `serve` listens by default
 
 
 @click.group()
@@ -90,13 +90,17 @@ def list_members(caller: Caller, limit: int, cursor: str | None) -> None:
 @acting
 def invite(caller: Caller, email: str, role: Role) -> None:
     """Make an invitation link, for you to pass on."""
-    invited = members.invite(caller, parse(members.MemberIn, {"email": email, "role": role}), _LOCAL)
+    invited = members.invite(caller, parse(members.MemberIn, {"email": email, "role": role}), LOCAL)
     until = Times(caller).full(invited["invited_until"])
     output.done(
         invited, f"Send this link to {invited['email']}. It works once, until {until}.\n{invited['link']}"
     )
+    warn_if_local(caller)
+
+
+def warn_if_local(caller: Caller) -> None:
     if not caller.app.settings.base_url:
-        output.warn(f"The link assumes {_LOCAL}. Set PRESSRUN_BASE_URL to the address that people use.")
+        output.warn(f"The link assumes {LOCAL}. Set PRESSRUN_BASE_URL to the address that people use.")
 
 
 @member.command("set")

@@ -15,6 +15,7 @@ class Settings:
     database_url: str = field(default="", repr=False)
     secret_key: str = field(default="", repr=False)  # comma-separated; the first encrypts
     base_url: str = ""
+    mail_url: str = field(default="", repr=False)  # Apprise's, for reminding clients
     concurrency: int = 100  # calls in flight per worker and host
     private_hosts: frozenset[str] = frozenset()
     retention_days: int = 30  # of platforms' replies, notices and idempotency keys
@@ -23,6 +24,11 @@ class Settings:
     @property
     def cluster(self) -> bool:
         return bool(self.database_url)
+
+    @property
+    def sends_mail(self) -> bool:
+        """A mail carries a link, which needs the public address."""
+        return bool(self.mail_url and self.base_url)
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> Self:
@@ -39,11 +45,14 @@ class Settings:
             raise Unavailable("PRESSRUN_DATABASE_URL has to start with postgresql://. For SQLite, unset it.")
         if read("BASE_URL") and not read("BASE_URL").startswith(("http://", "https://")):
             raise Unavailable("PRESSRUN_BASE_URL has to start with https:// or http://.")
+        if read("MAIL_URL") and not read("MAIL_URL").startswith(("mailto://", "mailtos://")):
+            raise Unavailable("PRESSRUN_MAIL_URL has to start with mailtos:// or mailto://.")
         return cls(
             data_dir=Path(read("DATA_DIR") or "~/.local/share/pressrun").expanduser().absolute(),
             database_url=read("DATABASE_URL"),
             secret_key=read("SECRET_KEY"),
             base_url=read("BASE_URL").rstrip("/"),
+            mail_url=read("MAIL_URL"),
             concurrency=number("CONCURRENCY", cls.concurrency),
             retention_days=min(number("RETENTION_DAYS", cls.retention_days), 36_500),
             uploads_gb=number("UPLOADS_GB", cls.uploads_gb),

@@ -1,7 +1,7 @@
 """Times as people write and read them, in a named zone."""
 
 import re
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -44,6 +44,19 @@ def on(day: date, hour: time, zone: ZoneInfo) -> Instant:
 def check_year(day: date) -> None:
     if not 1971 <= day.year <= 2200:
         raise BadInput(f"The year {day.year} is out of range.")
+
+
+def parse_month(text: str) -> date:
+    """Its first day."""
+    if not (match := re.fullmatch("([1-9][0-9]{3})[-/](0?[1-9]|1[0-2])", text.strip())):
+        raise BadInput(f"{text[:40]!r} is not a month. Write it like 2027-03.")
+    check_year(first := date(int(match[1]), int(match[2]), 1))
+    return first
+
+
+def month_span(first: date, zone: ZoneInfo) -> tuple[Instant, Instant]:
+    """When the month with this first day starts, and when the next one does."""
+    return on(first, time(), zone), on((first + timedelta(days=31)).replace(day=1), time(), zone)
 
 
 def exactly(moment: datetime, zone: ZoneInfo | None) -> Instant:

@@ -36,6 +36,7 @@ Action: TypeAlias = Literal[
 ACTIONS: tuple[Action, ...] = get_args(Action)
 Kind: TypeAlias = Literal[
     "review",
+    "client",
     "manual",
     "failed",
     "missed",

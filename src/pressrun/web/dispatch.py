@@ -1,4 +1,4 @@
-"""Takes a request to its page, after checking its session, workspace, role, size and CSRF token."""
+"""Takes a request to its page, after checking its session or link, workspace, role, size and CSRF token."""
 
 import hmac
 from collections.abc import Awaitable, Callable
@@ -41,9 +41,8 @@ def endpoint(app: App, route: Route) -> Callable[[Request], Awaitable[Response]]
             if route.method == "POST":
                 visit.form = await _read_form(request, route.largest)
                 _check_token(visit)
-            workspace_id = visit.caller.workspace_id if visit.in_workspace else None
             work = work_of(request.method, request.url.path)
-            response = await in_thread(workspace_id, work, lambda: _handle(visit, route))
+            response = await in_thread(visit.workspace_id, work, lambda: _handle(visit, route))
         except Problem as problem:
             response = await run_in_threadpool(_refuse, visit, problem)
         finally:
@@ -59,6 +58,10 @@ def no_such_page(app: App, request: Request) -> Response:
 
 
 def _authorize(visit: Visit, route: Route) -> None:
+    if route.access == "client":
+        # A session is ignored, so a member who tries a link sees and does just what the client would.
+        visit.open_link(visit.request.path_params["token"])
+        return
     if session := visit.browser.cookie("session"):
         visit.account = accounts.signed_in(visit.app, session)
     if route.access == "anyone":
@@ -98,7 +101,8 @@ def _check_token(visit: Visit) -> None:
 
 
 def _handle(visit: Visit, route: Route) -> Response:
-    given = {name: value for name, value in visit.request.path_params.items() if name != "workspace"}
+    settled = "token" if route.access == "client" else "workspace"
+    given = {name: value for name, value in visit.request.path_params.items() if name != settled}
     try:
         response = route.handler(visit, **given)
     except (Forbidden, NotFound):
@@ -140,6 +144,8 @@ def _refuse(visit: Visit, problem: Problem) -> Response:
 def _with_headers(visit: Visit, response: Response) -> Response:
     if visit.scripted and isinstance(response, RedirectResponse):
         response = JSONResponse({"location": response.headers["location"]})  # for the script to go to
+    if visit.is_at_link:
+        response.headers["Referrer-Policy"] = "no-referrer"  # even our own files' requests may be logged
     for name, value in HEADERS.items():
         response.headers.setdefault(name, value)
     visit.browser.write_cookies(response)

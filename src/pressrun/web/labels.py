@@ -57,6 +57,7 @@ _LABELS = {
     "events": "Also send events",
     "all_workspaces": "For every workspace",
     "amount": "Credits to grant",
+    "expires_in": "Works for",
     # The autopilot.
     "per_week": "Most articles in a week",
     "about": "About your business",

@@ -16,9 +16,10 @@ from typing import Any, Literal, TypeAlias, TypeVar
 from starlette.responses import Response
 
 from pressrun.actions.roles import Permission
+from pressrun.core.bearer import CLIENT_PATH
 
 Handler: TypeAlias = Callable[..., Response]
-Access: TypeAlias = Permission | Literal["anyone", "user", "owner"]
+Access: TypeAlias = Permission | Literal["anyone", "client", "user", "owner"]
 
 _H = TypeVar("_H", bound=Handler)
 
@@ -26,6 +27,7 @@ _H = TypeVar("_H", bound=Handler)
 WORKSPACE = "/w/{workspace:int}"
 SLOT = "/slots/{id:int}"
 TARGET = "/targets/{id:int}"
+CLIENT = f"{CLIENT_PATH}/{{token}}"
 
 LARGEST_FORM = 16_000_000  # the longest article, in four-byte letters, percent-encoded
 

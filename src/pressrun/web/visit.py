@@ -14,11 +14,14 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from pressrun.actions import workspaces
 from pressrun.actions.caller import Caller
+from pressrun.actions.clients import access
+from pressrun.actions.clients.access import Client
 from pressrun.actions.people import accounts
 from pressrun.actions.people.accounts import User
 from pressrun.actions.views import attention
 from pressrun.actions.workspaces import WorkspaceView
 from pressrun.app import App
+from pressrun.core.bearer import CLIENT_PATH
 from pressrun.core.errors import BadInput, Conflict, NotFound, Problem, Unauthenticated
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import MINUTE
@@ -46,7 +49,9 @@ class Visit:
         self.account: User | None = None
         self.callers: dict[str, Caller] = {}  # by the name of each workspace
         self.problem: Problem | None = None  # why the form that a page shows again was refused
+        self.client_home = ""  # the first page of the client link that was opened
         self._caller: Caller | None = None
+        self._client: Client | None = None
 
     # Who, and where.
 
@@ -70,13 +75,35 @@ class Visit:
     def in_workspace(self) -> bool:
         return self._caller is not None
 
+    @property
+    def is_at_link(self) -> bool:
+        """Whether the address holds a client link's token, be it one that works or not."""
+        return self.request.url.path.startswith(f"{CLIENT_PATH}/")
+
+    def open_link(self, token: str) -> None:
+        """This gives no `caller`, so nothing of the team's can run."""
+        self._client, self.client_home = access.open_link(self.app, token), f"{CLIENT_PATH}/{token}"
+
+    @property
+    def client(self) -> Client:
+        if self._client is None:
+            raise NotFound("This takes a client link.")
+        return self._client
+
+    @property
+    def workspace_id(self) -> int | None:
+        if self._client:
+            return self._client.link.workspace_id
+        return self._caller.workspace_id if self._caller else None
+
     @cached_property
     def workspace(self) -> WorkspaceView:
         return workspaces.get(self.caller)
 
     @cached_property
     def times(self) -> Times:
-        return Times(self.workspace["timezone"], self.app.clock.now())
+        zone = self._client.timezone if self._client else self.workspace["timezone"]
+        return Times(zone, self.app.clock.now())
 
     @property
     def base(self) -> str:
@@ -94,8 +121,11 @@ class Visit:
         """The forms' token. It leaves the session out, so that an open form works after signing in again."""
         if not self.browser.cookie("browser"):
             self.browser.keep("browser", secrets.token_urlsafe(16))
-        user = self.account.id if self.account else 0
-        return self.app.vault.sign("form", f"{user} {self.browser.cookie('browser')}")
+        return self.app.vault.sign("form", f"{self._user_id} {self.browser.cookie('browser')}")
+
+    @property
+    def _user_id(self) -> int:
+        return self.account.id if self.account else 0
 
     # What they sent.
 
@@ -188,12 +218,12 @@ class Visit:
 
     def show_once(self, address: str, secret: Json) -> Response:
         """Redirect to a page that shows `secret`, which it reads with `take_secret`."""
-        self._keep_sealed("secret", {"for": [self.user.id, address], "secret": secret})
+        self._keep_sealed("secret", {"for": [self._user_id, address], "secret": secret})
         return self.redirect(address)
 
     def take_secret(self) -> Json | None:
         kept = self._sealed("secret")
-        if kept is None or kept["for"] != [self.user.id, self.request.url.path]:
+        if kept is None or kept["for"] != [self._user_id, self.request.url.path]:
             return None
         self.browser.forget("secret")
         return dict(kept["secret"])

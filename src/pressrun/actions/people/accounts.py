@@ -5,8 +5,9 @@ import re
 from typing import TypeAlias
 
 from pressrun.actions.caller import Caller
-from pressrun.actions.people import bearer, passwords
+from pressrun.actions.people import passwords
 from pressrun.app import App
+from pressrun.core import bearer
 from pressrun.core.errors import BadInput, NotFound, Unauthenticated
 from pressrun.core.time import DAY
 from pressrun.store import rows, workspaces
@@ -38,7 +39,7 @@ def _first_run_token(app: App) -> str:
 
 def first_run_link(app: App, base_url: str = "") -> str | None:
     """Where the owner's account is made. It works until there is one."""
-    return None if has_owner(app) else bearer.link(app, base_url, f"/setup/{_first_run_token(app)}")
+    return None if has_owner(app) else bearer.link(app.settings, base_url, f"/setup/{_first_run_token(app)}")
 
 
 def check_first_run(app: App, token: str) -> None:

@@ -9,8 +9,8 @@ from typing_extensions import TypedDict
 from pressrun.actions import paging
 from pressrun.actions.caller import Caller, as_owner
 from pressrun.actions.paging import Page
-from pressrun.actions.people import bearer
 from pressrun.app import App
+from pressrun.core import bearer
 from pressrun.core.errors import BadInput, Forbidden, NotFound, Unauthenticated
 from pressrun.core.inputs import Input, Name
 from pressrun.core.roles import Role

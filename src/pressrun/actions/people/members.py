@@ -8,9 +8,10 @@ from typing_extensions import TypedDict
 from pressrun.actions import paging
 from pressrun.actions.caller import Caller
 from pressrun.actions.paging import Page
-from pressrun.actions.people import accounts, bearer, passwords
+from pressrun.actions.people import accounts, passwords
 from pressrun.actions.views import iso
 from pressrun.app import App
+from pressrun.core import bearer
 from pressrun.core.errors import Conflict, NotFound
 from pressrun.core.inputs import Input, Line
 from pressrun.core.roles import Role
@@ -18,7 +19,7 @@ from pressrun.core.time import WEEK
 from pressrun.store import rows, workspaces
 from pressrun.store.change import Change
 from pressrun.store.database import Connection
-from pressrun.store.people import api_keys, members, users
+from pressrun.store.people import api_keys, client_links, members, users
 from pressrun.store.people.members import Member
 
 INVITATION_LASTS = WEEK
@@ -79,6 +80,8 @@ def grants(caller: Caller, ids: list[int]) -> dict[int, str]:
             found[of_user[key.user_id]].append(f"the key “{key.name}”")
         for invited in members.invited_by(connection, caller.workspace_id, user_ids):
             found[of_user[invited.invited_by]].append(f"the invitation of {invited.email}")
+        for link in client_links.made_by(connection, caller.workspace_id, user_ids, caller.app.clock.now()):
+            found[of_user[link.user_id]].append(link.title)
     return {id: " and ".join(filter(None, [", ".join(each[:-1]), each[-1]])) for id, each in found.items()}
 
 
@@ -102,7 +105,7 @@ def invite(caller: Caller, body: MemberIn, base_url: str = "") -> InvitedMember:
             invited_until=change.now + INVITATION_LASTS,
         )
         change.journal.edited(caller.workspace_id, None, f"Invited {email} as {body.role}")
-    return {**_view(row), "link": bearer.link(caller.app, base_url, f"/invite/{token}")}
+    return {**_view(row), "link": bearer.link(caller.app.settings, base_url, f"/invite/{token}")}
 
 
 def set_role(caller: Caller, id: int, role: Role) -> MemberView:
@@ -137,6 +140,9 @@ def _revoke_grants(change: Change, member: Member) -> None:
     for invited in members.invited_by(connection, workspace_id, [member.user_id]):
         rows.remove(connection, invited)
         change.journal.edited(workspace_id, None, f"Withdrew the invitation of {invited.email}, {made}")
+    for link in client_links.made_by(connection, workspace_id, [member.user_id], change.now):
+        rows.remove(connection, link)
+        change.journal.edited(workspace_id, None, f"Revoked {link.title}, {made}")
 
 
 def _invited(app: App, connection: Connection, token: str) -> Member:

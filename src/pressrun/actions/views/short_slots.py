@@ -73,10 +73,12 @@ def drawn(
 def preview(caller: Caller, id: int, most: int, *, skip: int = 0) -> DrawnPreview:
     """As a reviewer needs to see it. Its `slot` is a short one."""
     with caller.look() as change:
-        slot = caller.find(change, Slot, id)
-        return previews.drawn_of_view(
-            caller, change, slot, _shortened(caller, change, slot, most, skip, estimate=True)
-        )
+        return preview_in(caller, change, caller.find(change, Slot, id), most, skip)
+
+
+def preview_in(caller: Caller, change: Change, slot: Slot, most: int, skip: int) -> DrawnPreview:
+    view = _shortened(caller, change, slot, most, skip, estimate=True)
+    return previews.drawn_of_view(caller, change, slot, view)
 
 
 def _listed(caller: Caller, change: Change, ids: list[int], most: int) -> list[ShortSlot]:

@@ -8,6 +8,7 @@ from pressrun.store.automation import alerts
 from pressrun.store.database import Database
 from pressrun.store.rows import Condition, upsert
 from pressrun.store.schema.alerts import deliveries
+from pressrun.store.schema.clients import client_links
 from pressrun.store.schema.counts import counts
 from pressrun.store.schema.publishing import activity, channels, idempotency_keys, instance, notices, targets
 from pressrun.store.schema.results import search_figures
@@ -40,13 +41,14 @@ def forget_replies(database: Database, vault: Vault, before: Instant, now: Insta
 
 
 def delete_old_rows(database: Database, before: Instant, now: Instant) -> bool:
-    """Idempotency keys, and the notices and deliveries that have no alert left to send.
+    """Idempotency keys, expired client links, and the notices and deliveries that have no alert left to send.
 
     A lifecycle event that has still not arrived is given up.
     """
     is_over = deliveries.c.failures.is_(None) | (deliveries.c.joined_at < now - _EVENTS_LAST)
     return (
         _delete(database, idempotency_keys, idempotency_keys.c.at < before)
+        or _delete(database, client_links, client_links.c.expires_at < before)
         or _delete(database, notices, notices.c.at < before, notices.c.alerted)
         or _delete(database, deliveries, deliveries.c.joined_at < before, ~alerts.WAITING, is_over)
     )

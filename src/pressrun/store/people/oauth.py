@@ -47,6 +47,11 @@ def forget_expired(connection: Connection, now: Instant) -> None:
     connection.execute(delete(sign_ins).where(sign_ins.c.expires_at <= now))
 
 
+def answered(connection: Connection, workspace_id: int, now: Instant) -> list[SignIn]:
+    current = sign_ins.c.workspace_id == workspace_id, sign_ins.c.expires_at > now
+    return rows.every(connection, SignIn, *current, sign_ins.c.state.is_(None))
+
+
 def use_state(connection: Connection, digest: str, now: Instant, keep_until: Instant) -> SignIn | None:
     """The sign-in that has this `state`, to the first who asks."""
     using = update(sign_ins).where(sign_ins.c.state == digest, sign_ins.c.expires_at > now)

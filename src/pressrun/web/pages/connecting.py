@@ -15,6 +15,7 @@ from pressrun.actions.views.channels import ChannelView
 from pressrun.core.errors import BadInput, NotFound
 from pressrun.core.inputs import ChannelIn, parse, with_scheme
 from pressrun.core.jsontypes import Json
+from pressrun.web.pages import clients
 from pressrun.web.pages.channels import edited, typed_options
 from pressrun.web.routes import WORKSPACE, Routes
 from pressrun.web.visit import Visit
@@ -135,6 +136,8 @@ def callback(visit: Visit) -> Response:
     """The account's holder may be a client with no login here."""
     error = visit.query("error_description") or visit.query("error")
     attempt = signin.finish(visit.app, visit.query("state"), visit.query("code"), error)
+    if attempt["link_id"]:
+        return clients.back_from_network(visit, attempt)
     made = [choice["channel"] for choice in attempt["choices"] if choice["channel"]]
     if visit.account:
         visit.callers = accounts.callers(visit.app, visit.account)
@@ -156,7 +159,6 @@ def choices(visit: Visit, id: int) -> Response:
 @routes.form(SIGN_IN, "manage channels")
 def choose(visit: Visit, id: int) -> Response:
     channel = signin.choose(visit.caller, id, visit.number("choice") or 0, visit.filled("name"))
-    attempt = signin.get(visit.caller, id)
-    if attempt["reconnect"] or all(choice["channel"] for choice in attempt["choices"]):
+    if not signin.waits_for_choice(signin.get(visit.caller, id)):
         return _connected(visit, channel)
     return visit.back(_connected_message(channel))

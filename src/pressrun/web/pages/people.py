@@ -18,6 +18,10 @@ KEYS = f"{WORKSPACE}/settings/keys"
 _THIS_COMPUTER = ("127.0.0.1", "localhost", "::1", "0.0.0.0")
 
 
+def is_local(link: str) -> bool:
+    return urlsplit(link).hostname in _THIS_COMPUTER
+
+
 @routes.page(MEMBERS, "manage members")
 def members_page(visit: Visit) -> Response:
     page = members.search(visit.caller, cursor=visit.query("cursor"))
@@ -30,8 +34,7 @@ def invite(visit: Visit) -> Response:
     body = parse(MemberIn, {"email": visit.text("email"), "role": visit.text("role")})
     invited = members.invite(visit.caller, body, visit.browser.origin)
     shown = {"email": invited["email"], "link": invited["link"]}
-    local = urlsplit(invited["link"]).hostname in _THIS_COMPUTER
-    return visit.show_once(f"{visit.base}/settings/members", shown | {"local": local})
+    return visit.show_once(f"{visit.base}/settings/members", shown | {"local": is_local(invited["link"])})
 
 
 @routes.form(f"{MEMBERS}/{{id:int}}/role", "manage members")

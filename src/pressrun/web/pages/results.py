@@ -53,14 +53,13 @@ def of_article(visit: Visit, id: int) -> Response:
 @routes.page(f"{RESULTS}/report")
 def of_month(visit: Visit) -> Response:
     view = report.of_month(visit.caller, visit.query("month"), cursor=visit.query("cursor"))
+    return visit.render("results/report.html", report=view, **months_beside(visit, view))
+
+
+def months_beside(visit: Visit, view: report.Report) -> dict[str, str | None]:
     first, last = (date.fromisoformat(view["results"][end]) for end in ("first_day", "last_day"))
     earlier, later = first - timedelta(days=1), last + timedelta(days=1)
-    return visit.render(
-        "results/report.html",
-        report=view,
-        earlier=f"{earlier:%Y-%m}",
-        later=f"{later:%Y-%m}" if later <= visit.times.today else None,
-    )
+    return {"earlier": f"{earlier:%Y-%m}", "later": f"{later:%Y-%m}" if later <= visit.times.today else None}
 
 
 @routes.page(f"{RESULTS}/report.csv")

@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from pressrun.actions import autopilot, counts, labels, proposals, slots
 from pressrun.actions.autopilot.drafts import RewriteIn
-from pressrun.actions.views import activity, alt_texts, short_slots
+from pressrun.actions.views import SlotView, activity, alt_texts, answers, short_slots
 from pressrun.core.errors import BadInput
 from pressrun.faces import words
 from pressrun.web.pages.posts import LISTED, TARGETS_IN_LIST
@@ -23,7 +23,8 @@ def review_queue(visit: Visit) -> Response:
         visit.caller, TARGETS_IN_LIST, status="pending_review", cursor=cursor, limit=LISTED
     )
     proposed = [] if cursor else proposals.waiting(visit.caller)["items"]
-    return visit.render("slots/queue.html", page=page, corrections=proposed)
+    commented = answers.commented(visit.caller, [slot["id"] for slot in page["items"]])
+    return visit.render("slots/queue.html", page=page, corrections=proposed, commented=commented)
 
 
 @routes.page(SLOT)
@@ -40,6 +41,7 @@ def show(visit: Visit, id: int) -> Response:
         appearances=appearances,
         draft=autopilot.drafts.of_slot(visit.caller, id),
         proposals=proposals.of_slot(visit.caller, id),
+        answers=answers.of_slot(visit.caller, id),
         further=skip + TARGETS_ON_PAGE,
         log=log,
     )
@@ -52,16 +54,22 @@ def review(visit: Visit, id: int) -> Response:
     slot = preview["slot"]
     if slot["status"] != "pending_review":
         return visit.redirect(f"/slots/{id}")
-    unsent = [target for target in slot["targets"] if target["state"] == "pending"]
-    times = [target["post_at"] for target in unsent if not (target["manual"] or target["expired"])]
     return visit.render(
         "slots/review.html",
         preview=preview,
         draft=autopilot.drafts.of_slot(visit.caller, id),
         slot=slot,
         further=skip + TARGETS_ON_PAGE,
-        is_due=not slot["expected"] and any(not at or visit.times.passed(at) for at in times),
+        answers=answers.of_slot(visit.caller, id),
+        is_due=is_due(visit, slot),
     )
+
+
+def is_due(visit: Visit, slot: SlotView) -> bool:
+    """Whether approving it sends something at once."""
+    unsent = [target for target in slot["targets"] if target["state"] == "pending"]
+    times = [target["post_at"] for target in unsent if not (target["manual"] or target["expired"])]
+    return not slot["expected"] and any(not at or visit.times.passed(at) for at in times)
 
 
 @routes.form(f"{SLOT}/approve", "review")

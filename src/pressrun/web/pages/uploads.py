@@ -52,7 +52,10 @@ def browse(visit: Visit) -> Response:
 
 @routes.page(f"{WORKSPACE}/media/{{id:int}}")
 def show(visit: Visit, id: int) -> Response:
-    shown = media.show(visit.caller, id, thumbnail=bool(visit.query("small")))
+    return sent(media.show(visit.caller, id, thumbnail=bool(visit.query("small"))))
+
+
+def sent(shown: media.Shown) -> Response:
     return FileResponse(
         shown.path,
         media_type=shown.type,

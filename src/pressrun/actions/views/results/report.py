@@ -1,8 +1,7 @@
 """A month's report, for a page and as CSV."""
 
-import re
 from collections.abc import Iterator, Mapping
-from datetime import date, time, timedelta
+from datetime import timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -14,10 +13,9 @@ from pressrun.actions.paging import Page
 from pressrun.actions.views import exports, results
 from pressrun.actions.views.results import ResultsView, posts
 from pressrun.actions.views.results.posts import PostResults
-from pressrun.core.errors import BadInput
 from pressrun.core.results import TOTALS
-from pressrun.core.time import Instant, from_iso, to_datetime, to_iso
-from pressrun.core.wallclock import check_year, on
+from pressrun.core.time import from_iso, to_datetime, to_iso
+from pressrun.core.wallclock import month_span, parse_month
 
 POSTS_AT_ONCE = 2000  # about sixty printed pages
 _COLUMNS = (
@@ -45,13 +43,10 @@ class _Month:
         if not text:
             today = to_datetime(caller.app.clock.now(), self.zone).date()
             first = (today.replace(day=1) - timedelta(days=1)).replace(day=1)
-        elif match := re.fullmatch("([1-9][0-9]{3})[-/](0?[1-9]|1[0-2])", text.strip()):
-            check_year(first := date(int(match[1]), int(match[2]), 1))
         else:
-            raise BadInput(f"{text[:40]!r} is not a month. Write it like 2027-03.")
+            first = parse_month(text)
         self.name = f"{first:%Y-%m}"
-        self.since: Instant = on(first, time(), self.zone)
-        self.until: Instant = on((first + timedelta(days=31)).replace(day=1), time(), self.zone)
+        self.since, self.until = month_span(first, self.zone)
         self._caller = caller
 
     def results(self, most_articles: int | None) -> ResultsView:
