@@ -18,8 +18,9 @@ FRAGMENTS = "/(preview|media|progress|import)$"
 
 # These forms have fields, but replace nothing that a colleague could have saved. Any other needs a version.
 REPLACE_NOTHING = (
-    r"/(compose|workspaces|credits|members|keys|links|alerts|account|feeds|feeds/new|import|export|channels/new/\w+"
-    r"|topics|merge|split|articles|reject|confirm|reschedule)(\?kind=post)?$"
+    r"/(compose|workspaces|credits|members|keys|links|alerts|account|feeds|feeds/new|import|export"
+    r"|channels/new/\w+|topics|merge|split|articles|reject|confirm|reschedule|labels|duplicate"
+    r"|calendar)(\?(kind=post|view=\w+))?$"  # A move names the day that it starts from, which is checked.
 )
 
 
