@@ -81,11 +81,29 @@ def a_wide_slot(installation, sink):
     return work
 
 
+def many_at_once(installation, sink):
+    """1,000 slots on 20 channels: approved, shifted, labelled, cancelled and deleted"""
+    targets = [{"channel": name} for name in installation.connect(sink, 20)]
+    bodies = installation.bodies(1000, time.time() + DAY)
+    installation.schedule([body | {"targets": targets, "review": True} for body in bodies])
+    steps = {"approve": {}, "shift": {"by": "1d"}, "label": {"add_labels": ["a"]}, "cancel": {}, "delete": {}}
+
+    def work(call):
+        for action, fields in steps.items():
+            body = {"ids": [*range(1, 1001)], "action": action, **fields}
+            seen = json.loads(call("POST", "slots/bulk", body))
+            done = call("POST", "slots/bulk", body | {"confirm": True, "versions": seen["versions"]})
+            assert json.loads(done)["count"] == 1000
+
+    return work
+
+
 def a_queue(installation, sink):
-    """a queue of 10,000: cancelling its head, new rules, a new zone, removing its channel"""
+    """a queue of 10,000: reordering, cancelling its head, new rules, a new zone, removing its channel"""
     _a_long_queue(installation, sink)
 
     def work(call):
+        call("POST", "channels/channel-0/queue", {"ids": [10_000]})
         call("POST", "slots/1/cancel")
         call("PATCH", "channels/channel-0", {"posting_times": ["10:00", "15:00"]})
         call("PATCH", "workspace", {"timezone": "Europe/Berlin"})
@@ -135,7 +153,18 @@ def an_upload(installation, sink):
     return lambda call: call("POST", "media", form, "multipart/form-data; boundary=edge")
 
 
-KINDS = (an_import, a_batch, long_texts, a_wide_slot, a_queue, resuming, a_missed_backlog, exports, an_upload)
+KINDS = (
+    an_import,
+    a_batch,
+    long_texts,
+    a_wide_slot,
+    many_at_once,
+    a_queue,
+    resuming,
+    a_missed_backlog,
+    exports,
+    an_upload,
+)
 
 
 def lateness(sink, installation, kind):

@@ -265,6 +265,7 @@ def refuse_deleting(change: Change, slot: Slot) -> None:
 
 def discard(change: Change, deleted: Sequence[Slot]) -> None:
     """The last step of its change, since it erases the slots of which nothing has gone out."""
+    long_changes.count_rows(change.connection, 10 * len(deleted))  # each takes several statements
     for slot in deleted:
         for target in change.family(slot.id):
             amendments.end(change, target)

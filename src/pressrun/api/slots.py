@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
+from fastapi import Request
 from pydantic import Field
 
-from pressrun.actions import counts, paging, slots
+from pressrun.actions import bulk, counts, duplicates, paging, slots
 from pressrun.actions.paging import Page
 from pressrun.actions.views import SlotView, find, previews
 from pressrun.actions.views.previews import SlotPreview, TextPreview
@@ -49,6 +50,12 @@ def create_many(caller: Acting, body: BatchIn, key: IdempotencyKey = None) -> Pa
     return paging.whole(slots.create_many(caller, body.items, key=key))
 
 
+@router.post("/slots/bulk")
+def act_on_many(caller: Acting, body: bulk.BulkIn) -> bulk.Bulk:
+    """Approve, shift, label, cancel or delete many. Without `confirm`, only shows what would change."""
+    return bulk.act(caller, body)
+
+
 @router.post("/slots/preview")
 def preview_new(caller: Acting, body: SlotIn) -> SlotPreview:
     """What creating this slot would post, where and when. Nothing is saved."""
@@ -76,6 +83,19 @@ def delete(caller: Acting, id: Id) -> None:
 def preview_stored(caller: Acting, id: Id) -> SlotPreview:
     """The texts that approval would freeze, and their times."""
     return previews.stored(caller, id)
+
+
+@router.post("/slots/{id}/duplicate", status_code=201)
+def duplicate(
+    request: Request,
+    caller: Acting,
+    id: Id,
+    body: duplicates.DuplicateIn | None = None,
+    key: IdempotencyKey = None,
+) -> SlotView:
+    """A new draft with its words, media, options and labels, here or in another workspace."""
+    into = routing.authenticate(request, body.workspace if body else None)
+    return duplicates.duplicate(caller, id, into, body.channels if body else None, key=key, new=bool(key))
 
 
 @router.post("/slots/{id}/submit")

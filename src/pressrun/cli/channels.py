@@ -10,7 +10,7 @@ from pressrun.actions import channels, resuming
 from pressrun.actions.caller import Caller
 from pressrun.actions.views import find
 from pressrun.actions.views.channels import ChannelView
-from pressrun.cli import options, output, showing
+from pressrun.cli import options, output, queues, showing
 from pressrun.cli.credentials import credentials_option, obtain
 from pressrun.cli.options import acting
 from pressrun.cli.times import Times
@@ -98,6 +98,9 @@ def _fields(given: Json, evergreen: Mapping[str, object] | None = None) -> Json:
 @click.group()
 def channel() -> None:
     """A channel is one account on one platform, with its own rules."""
+
+
+channel.add_command(queues.queue)
 
 
 @channel.command(epilog=f"Platforms: {', '.join(platforms.OFFERED)}.")

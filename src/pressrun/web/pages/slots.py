@@ -67,7 +67,7 @@ def review(visit: Visit, id: int) -> Response:
 
 def is_due(visit: Visit, slot: SlotView) -> bool:
     """Whether approving it sends something at once."""
-    unsent = [target for target in slot["targets"] if target["state"] == "pending"]
+    unsent = [target for target in slot["targets"] if target["state"] == "pending" and not target["paused"]]
     times = [target["post_at"] for target in unsent if not (target["manual"] or target["expired"])]
     return not slot["expected"] and any(not at or visit.times.passed(at) for at in times)
 

@@ -182,7 +182,7 @@ function keepCurrent() {
     const selection = getSelection();
     const selected = !selection.isCollapsed && part.contains(selection.anchorNode);
     // A content warning is open from the start, so that says nothing.
-    return selected || part.querySelector("dialog[open], details[open]:not(.content-warning)");
+    return selected || part.querySelector("dialog[open], details[open]:not(.content-warning), [form=bulk]:checked");
   }
 
   function swap(part, fresh) {
