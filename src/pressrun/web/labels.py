@@ -102,7 +102,9 @@ _NAMES = re.compile(
 def _labels() -> dict[str, str]:
     adapters = map(platforms.get, platforms.OFFERED)
     of_platforms = {
-        field.name: field.label for each in adapters for field in (*each.credentials, *each.options)
+        field.name: field.label
+        for each in adapters
+        for field in (*each.credentials, *each.options, *each.post_options)
     }
     states = {name: said for name, (said, _) in (words.STATES | words.STATUSES).items() if "_" in name}
     return of_platforms | {"access_token": "Access token", "app_password": "App password"} | states | _LABELS
