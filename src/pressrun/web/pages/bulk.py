@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from pressrun.actions import autopilot, bulk
 from pressrun.actions.bulk import BulkIn
-from pressrun.actions.views import short_slots
+from pressrun.actions.views import answers, short_slots
 from pressrun.core.errors import BadInput
 from pressrun.core.inputs import parse
 from pressrun.core.plurals import counted
@@ -68,6 +68,7 @@ def preview(visit: Visit) -> Response:
         shown=shown,
         list_address=_list_of(visit),
         readings={id: short_slots.preview(visit.caller, id, TARGETS_READ) for id in to_read},
+        answers={id: answers.of_slot(visit.caller, id) for id in to_read},
         drafted={id: autopilot.drafts.of_slot(visit.caller, id) for id in to_read},
     )
 

@@ -10,9 +10,7 @@ function countTicks() {
   const count = ticks().filter((tick) => tick.checked).length;
   all.checked = count > 0 && count === ticks().length;
   all.indeterminate = count > 0 && !all.checked;
-  const words = document.querySelector("[data-count]");
-  words.dataset.none ??= words.textContent;
-  words.textContent = count ? `${count} selected` : words.dataset.none;
+  document.querySelector("[data-ticked]").textContent = count ? `${count} selected` : "";
 }
 
 on("change", "[data-all]", (all) => {
