@@ -20,8 +20,10 @@ def programs():
 
 
 class Postgres:
-    def __init__(self, *settings):
-        self.folder = Path(tempfile.mkdtemp(prefix="pressrun-pg-"))
+    def __init__(self, *settings, keep=None):
+        """With a folder to `keep`, the data stays there, and what is there is used again."""
+        self.folder, self._is_kept = Path(keep or tempfile.mkdtemp(prefix="pressrun-pg-")), bool(keep)
+        self.folder.mkdir(exist_ok=True)
         self.port = free_port()
         self._settings = [
             "listen_addresses=127.0.0.1",
@@ -36,13 +38,15 @@ class Postgres:
             shutil.chown(self.folder, self._user)
 
     def __enter__(self):
-        self._run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+        if not (self.folder / "data").exists():
+            self._run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
         self.control("start")
         return self
 
     def __exit__(self, *_):
-        self.control("stop", "immediate")
-        shutil.rmtree(self.folder)
+        self.control("stop", "fast" if self._is_kept else "immediate")
+        if not self._is_kept:
+            shutil.rmtree(self.folder)
 
     def _run(self, program, *arguments):
         command = [programs() / program, "-D", self.folder / "data", *arguments]

@@ -29,9 +29,10 @@ from pressrun.store.bulk import among
 from pressrun.store.counts import IS_LIVE
 from pressrun.store.schema.counts import counts
 from pressrun.store.schema.publishing import AT_REST, slots, targets
+from pressrun.store.schema.search import slot_labels
 
-# What posts are grouped by. A group's subject is an instant, or the id of a channel or an article.
-Kind: TypeAlias = Literal["time", "channel", "article"]
+# What posts are grouped by. A subject is an instant, the id of a channel or an article, or a label's number.
+Kind: TypeAlias = Literal["time", "channel", "article", "label"]
 Query: TypeAlias = Select[*tuple[Any, ...]]
 
 _ZERO: ColumnElement[int] = literal_column("0")
@@ -46,19 +47,20 @@ _SUBJECTS: dict[Kind, ColumnElement[int]] = {
     "channel": targets.c.channel_id,
     # With a join, a planner might start from the articles of all time.
     "article": select(slots.c.article_id).where(slots.c.id == targets.c.slot_id).scalar_subquery(),
+    "label": slot_labels.c.label,
 }
 
 
-class _OwnCounts(FunctionElement[bool]):
-    """Joins each target to its counts by the key. Given a plain =, PostgreSQL may read all the counts."""
+class _ByKey(FunctionElement[bool]):
+    """Joins each target to the rows whose key is its value. Given a plain =, PostgreSQL may read all rows."""
 
     inherit_cache = True
 
 
-@compiles(_OwnCounts)
-def _own_counts(element: _OwnCounts, compiler: SQLCompiler, **options: Any) -> str:
-    id = "targets.id" if compiler.dialect.name == "sqlite" else "ANY (ARRAY[targets.id])"
-    return f"counts.target_id = {id}"
+@compiles(_ByKey)
+def _by_key(element: _ByKey, compiler: SQLCompiler, **options: Any) -> str:
+    key, value = (compiler.process(clause, **options) for clause in element.clauses)
+    return f"{key} = {value} + 0" if compiler.dialect.name == "sqlite" else f"{key} = ANY (ARRAY[{value}])"
 
 
 def total(column: ColumnElement[Any]) -> ColumnElement[int]:
@@ -85,7 +87,10 @@ def tallies(rows: Iterable[Sequence[int]]) -> dict[int, Tally]:
 def grouped(kind: Kind) -> Query:
     """A row for each subject. It takes the parameters `workspace_id`, `since` and `until`."""
     subject = _SUBJECTS[kind].label("subject")
-    query = select(subject, *_tally_columns()).select_from(targets.outerjoin(counts, _OwnCounts()))
+    posts = targets.outerjoin(counts, _ByKey(counts.c.target_id, targets.c.id))
+    if kind == "label":  # a post counts for each of its slot's
+        posts = posts.join(slot_labels, _ByKey(slot_labels.c.slot_id, targets.c.slot_id))
+    query = select(subject, *_tally_columns()).select_from(posts)
     known = [_SUBJECTS[kind].is_not(None)] if kind == "article" else []
     return query.where(*_DURING, IS_LIVE, *known).group_by(literal_column("subject"))
 

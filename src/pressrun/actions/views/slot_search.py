@@ -55,4 +55,4 @@ def page(
 def labels(caller: Caller) -> list[str]:
     """Those that the workspace's slots have, in alphabetical order."""
     with caller.app.database.read() as connection:
-        return sorted(found.labels(connection, caller.workspace_id).values(), key=str.casefold)
+        return sorted(found.labels(connection, caller.workspace_id), key=str.casefold)

@@ -36,7 +36,7 @@ from pressrun.store.schema.search import FULL_TEXT, slot_labels, slot_words
 from pressrun.store.search_index import Key
 
 NEAREST = 1000  # rows
-MOST_LABELS = 500
+MOST_LABELS = 1000  # that are offered to choose from
 
 _FEW = 5000  # rows, which can be read and sorted in a few milliseconds
 _END = 2**63 - 1
@@ -216,17 +216,25 @@ class _Reader:
         return self._read(query, _row.place + 0, limit)
 
 
-def labels(connection: Connection, workspace_id: int) -> dict[int, str]:
-    """The workspace's labels by their numbers, each as its newest slot spells it.
+def _spelling(workspace_id: int, label: ColumnElement[int] | int) -> Select[str]:
+    """A label is spelled as its newest slot has it."""
+    row = slot_labels.c
+    named = select(row.name).where(row.workspace_id == workspace_id, row.label == label)
+    return named.order_by(row.slot_id.desc()).limit(1)
 
-    It steps from one label to the next in the index, and so reads two rows for each.
-    """
+
+def label_name(connection: Connection, workspace_id: int, number: int) -> str | None:
+    """None if no slot has it."""
+    return connection.scalar(_spelling(workspace_id, number))
+
+
+def labels(connection: Connection, workspace_id: int) -> list[str]:
+    """It steps from one label to the next in the index, and so reads two rows for each."""
     row = slot_labels.c
     lowest = select(func.min(row.label).label("label")).where(row.workspace_id == workspace_id)
     steps = lowest.cte(recursive=True)
     following = lowest.where(row.label > steps.c.label).scalar_subquery()
     steps = steps.union_all(select(following).where(steps.c.label.is_not(None)))
-    newest = select(row.name).where(row.workspace_id == workspace_id, row.label == steps.c.label)
-    name = newest.order_by(row.slot_id.desc()).limit(1).scalar_subquery()
-    query = select(steps.c.label, name).where(steps.c.label.is_not(None)).limit(MOST_LABELS)
-    return dict(connection.execute(query).all())
+    name = _spelling(workspace_id, steps.c.label).scalar_subquery()
+    query = select(name).select_from(steps).where(steps.c.label.is_not(None)).limit(MOST_LABELS)
+    return list(connection.scalars(query))

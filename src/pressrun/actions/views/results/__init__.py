@@ -1,4 +1,4 @@
-"""What the posts of a period achieved: by day, by article and by channel."""
+"""What the posts of a period achieved: by day, article, channel and label."""
 
 from collections import defaultdict
 from datetime import date, time, timedelta
@@ -17,11 +17,13 @@ from pressrun.core.wallclock import on
 from pressrun.publishing.counted import why_not_counted
 from pressrun.store import day_sums, paging, results, search_figures
 from pressrun.store.change import Change
+from pressrun.store.lists.found import label_name
 from pressrun.store.records import Article, Channel
 
 USUAL_DAYS, MOST_DAYS = 30, 366
 USUAL = 20  # articles
 MOST_CHANNELS = 100
+MOST_LABELS = 20
 MOST_LINKS = 20  # for each article
 
 
@@ -35,6 +37,11 @@ class ChannelResults(TypedDict):
     platform: str
     totals: Totals
     not_counted: str | None  # why its counts are not read
+
+
+class LabelResults(TypedDict):
+    label: str
+    totals: Totals
 
 
 class LiveLink(TypedDict):
@@ -63,6 +70,7 @@ class ResultsView(TypedDict):
     days: list[DayResults]
     channels: list[ChannelResults]  # the 100 with the most interactions
     channel_count: int
+    labels: list[LabelResults]  # the 20 with the most interactions; a post counts for each that it has
     articles: list[ArticleResults]  # most interactions first
     article_count: int
     next_cursor: str | None  # for more articles
@@ -120,6 +128,7 @@ def of_period(
             "days": [{"date": str(day), "totals": tally.view()} for day, tally in by_day.items()],
             "channels": _channels(change, by_channel),
             "channel_count": channel_count,
+            "labels": _labels(caller, change, period.best("label", MOST_LABELS)[0]),
             "articles": _articles(change, days, by_article, history),
             "article_count": article_count,
             "next_cursor": str(skip + limit) if limit and skip + limit < article_count else None,
@@ -147,6 +156,15 @@ def _channels(change: Change, tallies: dict[int, Tally]) -> list[ChannelResults]
             "not_counted": why_not_counted(channel),
         }
         for id, channel in change.load(Channel, tallies).items()
+    ]
+
+
+def _labels(caller: Caller, change: Change, tallies: dict[int, Tally]) -> list[LabelResults]:
+    """Stored sums may still have a label that has been taken off since."""
+    return [
+        {"label": name, "totals": tally.view()}
+        for number, tally in tallies.items()
+        if (name := label_name(change.connection, caller.workspace_id, number))
     ]
 
 
