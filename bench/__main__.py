@@ -3,9 +3,11 @@
 import argparse
 import os
 import platform
+from functools import partial, update_wrapper
 from statistics import median, quantiles
 
 from bench import bulk, burst, counting, history, latency, migrating, rig
+from bench import pages as page_times
 from tests.databases import Postgres
 
 USUAL, LARGE = 5000, 50_000
@@ -76,15 +78,17 @@ def scale(sink, postgres, runs):
 
 
 def reading(installation):
-    with installation.serve() as server:
-        for face, paths, headers in (
-            ("API", latency.api_paths(installation), installation.headers()),
-            ("Dashboard", latency.page_paths(installation), installation.cookies()),
-        ):
-            times = latency.requests(server, paths, headers)
-            print(f"    {face}, 95th percentiles: {spread(times.values())} ({max(times, key=times.get)})")
+    page_times.report(installation)
     helping, listing = latency.command(installation, "--help"), latency.command(installation, "slot", "list")
     print(f"    pressrun --help {helping:.2f} s; pressrun slot list {listing:.2f} s")
+
+
+def pages(sink, postgres, runs, keep=None, only=""):
+    """The API's lists, search and every page, beside a million rows of history"""
+    for form, server in (("embedded", None), ("cluster", postgres)):
+        with page_times.with_history(sink, form, server, keep) as old:
+            print(f"  {form}", flush=True)
+            page_times.report(old, 8 * runs, only)
 
 
 def results(sink, postgres, runs):
@@ -189,6 +193,7 @@ def main():
             bursts,
             shares,
             scale,
+            pages,
             results,
             quiet,
             fairness,
@@ -202,7 +207,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(benchmarks))
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument(
+        "--keep", metavar="FOLDER", help="for pages: keep the history there, and use it again"
+    )
+    parser.add_argument("--only", default="", metavar="TEXT", help="for pages: the addresses that have this")
     options = parser.parse_args()
+    benchmarks["pages"] = update_wrapper(partial(pages, keep=options.keep, only=options.only), pages)
     if unknown := set(options.names) - benchmarks.keys():
         parser.error(f"there is no benchmark called {unknown.pop()}")
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")

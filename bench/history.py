@@ -80,7 +80,13 @@ def fill(installation, published=PAST, scheduled=FUTURE, days=365):
                         log.append(
                             (workspace, at, "worker", "publish_success", id, number, url, "HTTP 200\n{}")
                         )
+                        if number % 1000 == 0:
+                            log.append(
+                                (workspace, at, "worker", "retry", id, number, f"Busy {id}", "HTTP 503")
+                            )
                     targets.append(target)
+                if at < now:
+                    log.append((workspace, at, "bench", "edit", id, None, "Edited", None))
             for kind, records in ((Article, articles), (Slot, slots), (Target, targets), (Work, work)):
                 bulk.insert(
                     connection, kind.table, COLUMNS[kind], list(map(attrgetter(*COLUMNS[kind]), records))

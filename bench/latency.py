@@ -4,8 +4,9 @@ import statistics
 import subprocess
 import time
 from pathlib import Path
+from urllib.parse import urlencode
 
-from bench import rig
+from bench import history, rig
 from pressrun.actions import workspaces
 from pressrun.actions.caller import as_owner
 from pressrun.core.time import DAY, to_iso
@@ -86,11 +87,28 @@ def requests(server, paths, headers, repeats=40):
     return found
 
 
+def searches(then):
+    """Words that every post has, that few or none have, and that only old ones have; and the filters."""
+    common, usual, rare = (history.VOCABULARY[rank] for rank in (0, 200, 20_000))
+    words = ["ordinary", "ord", common, usual, rare, f"{common} {rare}", "formerly", "123456", "123"]
+    words += ["cafe", "喫茶", "nowhere", "formerly nowhere", "ordinary post number 7"]
+    filters = [{"label": "Paid"}, {"label": "Campaign 3"}, {"channel": "channel-7"}, {"to": then}]
+    filters += [{"q": "formerly", "status": status} for status in ("published", "scheduled", "failed")]
+    filters += [{"q": "formerly", "label": "Paid", "channel": "channel-7"}, {"q": rare, "from": then}]
+    return [*map(urlencode, [*({"q": each} for each in words), *filters])]
+
+
+LOG_SEARCHES = [
+    *(f"q={words}" for words in ("ordinary", "formerly", "123456", "busy", "nowhere")),
+    *("channel=channel-7", "channel=channel-7&q=formerly", "channel=channel-7&action=retry"),
+]
+
+
 def api_paths(installation):
     then = installation.app.clock.now() - 200 * DAY
     window = f"from={to_iso(then)}&to={to_iso(then + 30 * DAY)}"
     lists = {
-        "slots": ["", "status=published", "status=failed", "cursor=100000"],
+        "slots": ["", "status=published", "status=failed", "cursor=100000", *searches(to_iso(then))],
         "targets": [
             "",
             window,
@@ -101,7 +119,14 @@ def api_paths(installation):
             "channel=channel-7",
             "channel=channel-7&state=scheduled",
         ],
-        "activity": ["", window, "slot=123456", "action=publish_failed", "action=publish_success"],
+        "activity": [
+            "",
+            window,
+            "slot=123456",
+            "action=publish_failed",
+            "action=publish_success",
+            *LOG_SEARCHES,
+        ],
         "channels": [""],
         "results": ["", window, "from=200d", "from=364d"],
         "results/posts": ["", window],
@@ -118,7 +143,13 @@ def page_paths(installation):
     lists = "slots review manual failed failed/replay channels activity notices credits compose settings"
     paths = ["", *(f"/calendar?{query}" for query in calendars), *(f"/{name}" for name in lists.split())]
     paths += ["/results", "/results?from=200d", "/results?from=364d", "/results/articles/1234"]
-    return [f"/w/1{path}" for path in paths] + ["/slots/123456", "/slots/290000/edit"]
+    paths += [f"/slots?{query}" for query in ("status=scheduled", "status=failed", *searches(then))]
+    paths += [f"/activity?{query}" for query in ("slot=123456", *LOG_SEARCHES)]
+    ticked = "&".join(f"post={id}.1" for id in range(290_000, 290_025))
+    paths += [f"/slots/bulk?action={each}&{ticked}" for each in ("cancel", "shift&number=1&unit=d")]
+    paths += ["/calendar?workspaces=all", "/channels/7/queue", "/compose/uploads"]
+    of_a_post = ["/slots/123456", "/slots/290000/edit", "/slots/123456/duplicate"]
+    return [f"/w/1{path}" for path in paths] + of_a_post
 
 
 def command(installation, *arguments):

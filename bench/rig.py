@@ -174,9 +174,11 @@ class Installation:
         return {"Authorization": f"Bearer {made['key']}"}
 
     def cookies(self):
-        """The owner's session. It can be asked for once."""
-        token = accounts.first_run_link(self.app).rpartition("/")[2]
-        session = accounts.create_owner(self.app, token, "bench@example.com", "only for the benchmark")
+        """The owner's session."""
+        account = "bench@example.com", "only for the benchmark"
+        if link := accounts.first_run_link(self.app):
+            accounts.create_owner(self.app, link.rpartition("/")[2], *account)
+        session = accounts.sign_in(self.app, *account)
         return {"Cookie": f"pressrun_session={session}"}
 
     @contextmanager

@@ -68,6 +68,10 @@ def _show_period(times: Times, view: ResultsView) -> None:
         output.table(["Channel", "Posts", *_NUMBERS], rows)
     if others := view["channel_count"] - len(channels):
         output.say(f"And {counted(others, 'more channel')}.", dim=True)
+    if labels := view["labels"]:
+        output.say()
+        rows = ([each["label"], each["totals"]["posts"], *_numbers(each["totals"])] for each in labels)
+        output.table(["Label", "Posts", *_NUMBERS], rows)
     if articles := view["articles"]:
         output.say()
         output.table(

@@ -119,7 +119,7 @@ class Period:
         return results.tallies(self._rows(self._grouped(kind), kind))
 
     def best(self, kind: Kind, limit: int | None, skip: int = 0) -> tuple[dict[int, Tally], int]:
-        """The channels, articles or labels with the most interactions first, and how many there are in all."""
+        """The subjects with the most interactions first, and how many there are in all."""
         query = self._grouped(kind)
         subject, posts, interactions, *_ = columns = query.selected_columns
         known, tie = columns[2 + len(TOTALS)], subject.desc() if kind == "article" else subject

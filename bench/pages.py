@@ -1,0 +1,63 @@
+"""How long the API and the pages take beside a million targets. The history can be kept for the next run."""
+
+import hashlib
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from bench import burst, history, latency, rig
+from pressrun.store import migrations
+from pressrun.store.schema.publishing import channels
+from tests.databases import Postgres
+
+BUDGET = 100  # milliseconds
+
+
+def _kept_name(form):
+    """A history is of no use with another schema, or once its scheduled posts have fallen due."""
+    sources = [*sorted(Path(migrations.__path__[0]).glob("versions/*.py")), Path(history.__file__)]
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:8]
+    return f"{form}-{datetime.now(UTC).date()}-{digest}"
+
+
+@contextmanager
+def _kept(folder, is_cluster):
+    folder.mkdir(parents=True, exist_ok=True)
+    if not is_cluster:
+        yield rig.Installation(str(folder), "")
+        return
+    with Postgres(keep=folder / "postgres") as server:
+        yield rig.Installation(str(folder), server.url("postgres"))
+
+
+@contextmanager
+def with_history(sink, form, postgres, keep=None):
+    folder = keep and Path(keep) / _kept_name(form)
+    is_filled = folder and (folder / "filled").exists()
+    if folder and folder.exists() and not is_filled:
+        raise SystemExit(f"{folder} is not completely filled. Delete it, unless a run is filling it.")
+    with _kept(folder, bool(postgres)) if folder else rig.installation(postgres) as old:
+        if is_filled:
+            with old.app.database.write() as connection:
+                connection.execute(channels.update().values(url=sink.url))
+        else:
+            old.connect(sink, burst.CHANNELS)
+            history.fill(old)
+        if folder:
+            (folder / "filled").touch()
+        yield old
+
+
+def report(installation, repeats=40, only=""):
+    # A real installation would not have most of a year's log to prune at once.
+    installation.environment["PRESSRUN_RETENTION_DAYS"] = "400"
+    with installation.serve() as server:
+        for face, paths, headers in (
+            ("API", latency.api_paths(installation), installation.headers()),
+            ("Dashboard", latency.page_paths(installation), installation.cookies()),
+        ):
+            times = latency.requests(server, [path for path in paths if only in path], headers, repeats)
+            for path, tail in times.items():
+                print(f"    {tail:5.0f} ms {'!' if tail > BUDGET else ' '} {path}")
+            over = sum(tail > BUDGET for tail in times.values())
+            print(f"    {face}: {over} of {len(times)} 95th percentiles are over {BUDGET} ms", flush=True)
