@@ -93,6 +93,7 @@ def test_a_backup_restores_whole_into_either_database(world, back_up, restore, f
         rows(after.app)[name] for name in ("work", "live_posts", "articles", "chores", "deleted_targets")
     )
     assert workspaces.get(after.owner)["paused"]
+    assert activity.search(after.owner, q="COLD brew", action="publish_success")["items"]
     new = after.post("mastodon")
     assert new["id"] > gone["id"]
     assert new["targets"][0]["id"] > gone["targets"][0]["id"]

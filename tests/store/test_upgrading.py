@@ -63,6 +63,11 @@ def times(world):
     return {t["id"]: t["post_at"] for slot in by_title(world).values() for t in slot["targets"]}
 
 
+def test_every_slot_is_found_by_its_title(world):
+    for title, slot in by_title(world).items():
+        assert slot["id"] in [each["id"] for each in find.slots(world.owner, q=title, limit=500)["items"]]
+
+
 def test_only_the_owners_destination_may_be_private(world):
     assert dict(stored(world, "destinations", "name", "trusted")) == {"Owner's": True, "Client's": False}
 

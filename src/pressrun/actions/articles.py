@@ -370,5 +370,6 @@ def _body(plan: Plan, article: Json, at: str | None) -> SlotIn:
         "expires_at": document.expires or None,
         "review": plan.review,
         "draft": document.draft,
+        "labels": document.labels,
     }
     return parse(SlotIn, fields)

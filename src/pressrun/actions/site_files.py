@@ -181,8 +181,8 @@ def plan(
 def _digest(document: Document, social: Sequence[str], at: str | None, review: bool) -> str:
     article = document.article | ({"image": document.cover} if document.cover else {})
     asked = article, document.date, document.expires, document.draft, document.channels, social, at, review
-    options = ascii(document.options) if document.options else ""  # so a file without any keeps its digest
-    return hashlib.sha256((ascii(asked) + options).encode()).hexdigest()[:16]
+    more = "".join(ascii(each) for each in (document.options, document.labels) if each)
+    return hashlib.sha256((ascii(asked) + more).encode()).hexdigest()[:16]
 
 
 def _date(document: Document, zone: ZoneInfo) -> Instant | None:

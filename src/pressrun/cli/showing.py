@@ -40,6 +40,7 @@ def slot_facts(caller: Caller, view: SlotView, *, follow: bool = False) -> None:
             "Time": times.full(view["scheduled_at"]),
             "Article": _expected(times, view),
             "Expires": times.full(view["expires_at"]),
+            "Labels": ", ".join(view["labels"]) or None,
             "Note": view["note"],
             "Link cards": "; ".join(card["title"] for card in view["link_cards"]) or None,
             "Next": _next_for_slot(times, view) or (command(f"slot show {view['id']}") if follow else None),

@@ -8,13 +8,15 @@ import click
 from pressrun.actions import slots, workspaces
 from pressrun.actions.caller import Caller
 from pressrun.actions.views import SlotView, find, previews
+from pressrun.actions.views.slot_search import SlotFilter
 from pressrun.cli import corrections, drafts, options, output, showing, withdrawing
 from pressrun.cli.options import acting
 from pressrun.cli.times import Times
 from pressrun.core.errors import BadInput, NotFound
 from pressrun.core.inputs import SlotIn, parse
 from pressrun.core.jsontypes import Json
-from pressrun.core.machines import SLOT, Status
+from pressrun.core.machines import SLOT
+from pressrun.faces.periods import parse_period
 
 _content = options.together(
     options.to,
@@ -37,6 +39,11 @@ _content = options.together(
     click.option("--media", multiple=True, metavar="ID|URL", help="An upload or an address. Repeatable."),
     click.option("--link", metavar="URL", help="Share an article that is live already."),
     click.option("--title", help="The article's title."),
+    click.option(
+        "--label",
+        multiple=True,
+        help='For finding it. Repeatable. In an edit they replace all; "" leaves none.',
+    ),
     options.review,
     click.option("--draft", is_flag=True, help="Keep it a draft although it has a time."),
     options.dry_run,
@@ -56,20 +63,34 @@ slot.add_command(drafts.rewrite)
 slot.add_command(drafts.versions)
 
 
+slot_filters = options.together(
+    options.search,
+    click.option("--label", help="Only those with this label."),
+    options.on_channel,
+    options.one_of("--status", SLOT.moves),
+    options.period,
+)
+
+
 @slot.command("list")
-@options.one_of("--status", SLOT.moves)
+@slot_filters
 @options.paged
 @acting
-def list_(caller: Caller, status: Status | None, limit: int, cursor: str | None) -> None:
-    """List slots, newest first."""
-    times = Times(caller)
+def list_(
+    caller: Caller, since: str | None, until: str | None, limit: int, cursor: str | None, **filters: Any
+) -> None:
+    """List slots, newest first. With any filter besides --status, the latest time comes first."""
+    times, filters = Times(caller), filters | parse_period(caller, since, until)
+    empty = f"No slots yet. Try: {output.command('publish FILE.md')}"
+    if SlotFilter(**filters).is_search:
+        empty = "No slot matches."
+    elif filters["status"]:
+        empty = f"No slot is {filters['status']}."
     output.listing(
-        find.slots(caller, status=status, limit=limit, cursor=cursor),
+        find.slots(caller, limit=limit, cursor=cursor, **filters),
         ["Slot", times.header(), "Status", "Title", "Channels"],
         lambda s: [s["id"], times.short(s["scheduled_at"]), s["summary"], s["title"], _channels(s)],
-        empty=f"No slot is {status}."
-        if status
-        else f"No slots yet. Try: {output.command('publish FILE.md')}",
+        empty=empty,
     )
 
 
@@ -162,6 +183,7 @@ def _body(given: Json, own: dict[str, Json]) -> SlotIn:
         "replies": list(given["reply"]) or None,
         "media": [{"id" if item.isdecimal() else "url": item} for item in given["media"]] or None,
         "article": {name: value for name, value in article.items() if value is not None} or None,
+        "labels": list(given["label"]) or None,
         "review": given["review"] or None,
         "draft": given["draft"] or None,
     }

@@ -20,9 +20,9 @@ from pressrun.actions.views.results import report as reports
 from pressrun.cli import options, output, showing
 from pressrun.cli.options import acting
 from pressrun.cli.records import log_filters
+from pressrun.cli.slots import slot_filters
 from pressrun.cli.times import Times
 from pressrun.core.errors import BadInput
-from pressrun.core.machines import SLOT, Status
 from pressrun.core.plurals import counted
 from pressrun.faces.periods import parse_period
 from pressrun.sources.spreadsheet.dates import ORDER_WORDS, ORDERS, Ambiguous, Order
@@ -180,12 +180,12 @@ def export() -> None:
 
 
 @export.command()
-@options.one_of("--status", SLOT.moves)
+@slot_filters
 @_output
 @acting
-def slots(caller: Caller, status: Status | None, file: IO[bytes]) -> None:
+def slots(caller: Caller, since: str | None, until: str | None, file: IO[bytes], **filters: Any) -> None:
     """Export slots, in the columns that `pressrun import` reads."""
-    file.writelines(exports.slots(caller, status=status))
+    file.writelines(exports.slots(caller, **parse_period(caller, since, until), **filters))
 
 
 @export.command()

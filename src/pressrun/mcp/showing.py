@@ -39,7 +39,9 @@ def target_line(target: TargetView) -> Json:
 
 
 def slot_line(slot: SlotView) -> Json:
-    return {"slot_id": slot["id"]} | pick(slot, "title", "status", "summary", "scheduled_at", "note")
+    return {"slot_id": slot["id"]} | pick(
+        slot, "title", "status", "summary", "scheduled_at", "note", "labels"
+    )
 
 
 def preview(shown: SlotPreview, *, body_from: int | None = None) -> Json:

@@ -62,7 +62,7 @@ class Step:
         live = [target for target in change.family(id) if target.state != "cancelled"]
         if self.own_times != _own_times(change, live, self.own_times):
             raise BadInput(f"Per channel: an import does not move a post of slot {id}. Move it in Pressrun.")
-        return Request(SlotIn(**self._changes(change, slot, live)), id)
+        return Request(SlotIn(**self._changes(change, slot, live), labels=self.body.labels), id)
 
     def _changes(self, change: Change, slot: Slot, live: list[Target]) -> Json:
         """The slot keeps any channels that the row lacks."""

@@ -137,6 +137,7 @@ def _row(change: Change, slot: Slot) -> dict[str, Any]:
     lists = {
         "channels": [name for target, name in names.items() if not target.parent],
         "replies": slot.replies or [],
+        "labels": slot.labels or [],
         **_media(slot.media or ()),
     }
     return {

@@ -124,7 +124,6 @@ def find_posts(caller: Caller, given: FindIn) -> Answer:
     )
     slots = [
         showing.slot_line(slot)
-        | pick(slot, "labels")
         | showing.first("channels", [target["channel"] for target in slot["targets"]], slot["more"])
         for slot in page["items"]
     ]
@@ -147,11 +146,13 @@ def get_results(caller: Caller, given: ResultsIn) -> Answer:
     view = results.of_period(caller, **period, cursor=given.cursor, limit=MOST, most_channels=MOST)
     channels = [pick(each, "channel", "not_counted") | _totals(each["totals"]) for each in view["channels"]]
     articles = [pick(each, "title", "url", "search") | _totals(each["totals"]) for each in view["articles"]]
+    labels = [pick(each, "label") | _totals(each["totals"]) for each in view["labels"][:MOST]]
     return Answer(
         pick(view, "first_day", "last_day", "timezone", "summed_at")
         | {"totals": _totals(view["totals"])}
         | showing.first("channels", channels, view["channel_count"] - len(channels))
         | {"articles": articles}
+        | pick({"labels": labels}, "labels")
         | pick(view, "next_cursor")
     )
 

@@ -22,7 +22,17 @@ from pressrun.sources.tables.workbook import Appearance
 
 _SAMPLE = 30  # rows that show what a column holds
 _ADDRESSES = ("link", "media", "url", "image", "canonical_url")
-_MAY_SAY_NOTHING = {*_ADDRESSES, "hashtags", "replies", "alt", "image_alt", "tags", "categories", "expires"}
+_MAY_SAY_NOTHING = {
+    *_ADDRESSES,
+    "hashtags",
+    "replies",
+    "alt",
+    "image_alt",
+    "tags",
+    "categories",
+    "labels",
+    "expires",
+}
 _MIDNIGHT = re.compile(r" 0?0:00(:00)?$")  # which programs add to a date that has no time
 _WHOLE_ADDRESS = re.compile(r"https?://\S+(?<!\.\.\.)(?<!…)", re.IGNORECASE)
 _KIND = re.compile(r"type|polloption1")  # Metricool's and Publer's columns for what is not a plain post

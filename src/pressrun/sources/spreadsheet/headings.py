@@ -48,6 +48,7 @@ _HEADINGS = {
     "meta_description": "Meta description",
     "canonical_url": "Canonical URL",
     "newsletter": "Newsletter",
+    "labels": "Labels, Label",
 }
 # These mean the field only where no column plainly does: beside a Caption, Post is a number or a name.
 _VAGUE = {

@@ -115,6 +115,7 @@ def slot_in(
         "expires_at": row.times.get("expires"),
         "review": review or row.status == "pending_review",
         "draft": row.is_draft,
+        "labels": split("labels", values.get("labels", "")) or None,
     }
     links = split("link", values.get("link", ""))
     if stray := next((link for link in links if "." not in link or " " in link), None):
