@@ -10,6 +10,7 @@ from pressrun.core.errors import BadInput, Conflict
 from pressrun.core.inputs import parse
 from pressrun.core.time import HOUR, to_iso
 from pressrun.sandbox import Fault
+from tests.cli.conftest import cli  # noqa: F401
 from tests.engine.test_plain_links import site  # noqa: F401
 from tests.media.samples import film, photo, upload
 from tests.platforms.test_contract import CHANNEL, able  # noqa: F401
@@ -242,3 +243,15 @@ def test_the_share_of_an_article_has_it_too(it, case):
     [text] = it.texts
     assert "/tea/" in text
     assert str(held(it, case)) == str(case.held).replace(repr(TEXT), repr(text))
+
+
+@pytest.mark.parametrize("name", ["ghost"])
+def test_an_article_has_them_from_its_front_matter_and_through_an_export(it, cli, tmp_path):  # noqa: F811
+    front = f"title: Tea\nchannels:\n  {CHANNEL}:\n    visibility: paid"
+    (tmp_path / "tea.md").write_text(f"---\n{front}\n---\nSlowly.")
+    cli("publish tea.md --at 2027-03-02T10:00:00Z")
+    cli("export slots -o slots.csv")
+    cli("slot delete 1 --yes")
+    cli("import slots.csv")
+    it.world.work("25h")
+    assert [posted.raw["visibility"] for posted in it.network.posts] == ["paid"]

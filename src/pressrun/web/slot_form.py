@@ -34,7 +34,7 @@ def lists(visit: Visit, slot: ShortSlot | None) -> Json:
     if visit.problem:
         return {
             "channels": [*visit.texts("blog"), *visit.texts("channel")],
-            "own": {name: _target(visit, name, None) for name in visit.texts("channel")},
+            "own": {name: _target(visit, name, None) for name in _with_fields(visit)},
             "replies": visit.texts("reply"),
             "media": _media(visit, "media"),
             "image": _media(visit, "image"),
@@ -73,7 +73,7 @@ def read(visit: Visit, slot: ShortSlot | None, *, previewing: bool = False) -> S
         fields["article"]["title"] = "Untitled"
     if not (slot and slot["more"]):
         before = {target["channel"]: target for target in slot["targets"]} if slot else {}
-        fields["targets"] = [_target(visit, name, before.get(name)) for name in visit.texts("channel")]
+        fields["targets"] = [_target(visit, name, before.get(name)) for name in _with_fields(visit)]
     if slot and not previewing:
         fields["version"] = slot["version"]
     return parse(SlotIn, fields | _times(visit, slot, needed=not (previewing or fields["draft"])))
@@ -96,6 +96,12 @@ def _media(visit: Visit, name: str) -> list[Json]:
     """Each is an upload's id or an address, with its alt text."""
     pairs = zip(visit.texts(name), visit.texts(f"{name}_alt"), strict=False)
     return [{"id" if source.isdecimal() else "url": source, "alt": alt} for source, alt in pairs]
+
+
+def _with_fields(visit: Visit) -> list[str]:
+    """The chosen channels, and the article's blog if it has options."""
+    blogs = [name for name in visit.texts("blog") if f"options:{name}" in visit.form]
+    return [*visit.texts("channel"), *blogs]
 
 
 def _target(visit: Visit, name: str, before: TargetView | None) -> Json:

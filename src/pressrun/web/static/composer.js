@@ -23,6 +23,13 @@ function followTime() {
 }
 if (field("when")) form.addEventListener("input", followTime); // a correction has no time
 
+// Each blog has its own options, and only those of the chosen one are read.
+function followBlog() {
+  for (const part of form.querySelectorAll("[data-blog]")) part.hidden = part.dataset.blog !== field("blog").value;
+}
+form.addEventListener("input", followBlog);
+addEventListener("pageshow", followBlog);
+
 on("click", "[data-add-reply]", () => {
   const list = form.querySelector("[data-items=reply]");
   list.append(document.getElementById("reply").content.cloneNode(true));
