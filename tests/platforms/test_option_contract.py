@@ -249,7 +249,7 @@ def test_the_share_of_an_article_has_it_too(it, case):
 def test_an_article_has_them_from_its_front_matter_and_through_an_export(it, cli, tmp_path):  # noqa: F811
     front = f"title: Tea\nchannels:\n  {CHANNEL}:\n    visibility: paid"
     (tmp_path / "tea.md").write_text(f"---\n{front}\n---\nSlowly.")
-    cli("publish tea.md --at 2027-03-02T10:00:00Z")
+    cli("publish tea.md --at 2027-03-02T10:00:00Z --yes")
     cli("export slots -o slots.csv")
     cli("slot delete 1 --yes")
     cli("import slots.csv")
