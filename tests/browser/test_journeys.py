@@ -59,14 +59,14 @@ def test_from_the_first_run_to_a_published_article(world, page):
     page.get_by_label("Date and time").fill("2027-03-02T10:00")
     page.get_by_label("Ask for a review first").check()
     expect(page.locator("[data-preview=mastodon]")).to_contain_text("Tomorrow, 12:00 · 2h after the article")
-    expect(page.locator("#preview img")).to_have_count(2)
+    expect(page.locator("#preview .prose img")).to_have_count(2)
     sees(page, "/ 500")
     press(page, "Send for review")
     sees(page, "Waiting for review")
 
     page.goto("/")
     follow(page.get_by_role("main"), "Review")
-    sees(page, "Q&A: link to the article")
+    expect(page.locator("[data-preview=x]")).to_contain_text(re.compile("Q&A:.*Cold brew at home", re.S))
     press(page, "Approve")
     sees(page, "Approved.")
 

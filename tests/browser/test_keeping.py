@@ -80,6 +80,7 @@ def test_every_field_survives_a_lost_connection_and_a_closed_tab(world, signed_i
     first.locator("[name=channel][value=bluesky]").check()
     first.locator("[data-channel=bluesky] summary").first.click()
     first.get_by_label("Text for bluesky").fill("Only here")
+    first.get_by_label("Language for bluesky").fill("de")
     first.get_by_label("Now", exact=True).check()
     press(first, "Publish now")
     sees(first, "could not be reached")
@@ -107,6 +108,7 @@ def test_every_field_survives_a_lost_connection_and_a_closed_tab(world, signed_i
     assert [post.text for post in blog.posts] == ["Cold <b>brew</b>"]
     assert [post.text for post in bluesky.posts] == ["Only here", "And a reply"]
     assert bluesky.posts[0].media[0]["alt"] == "A cup"
+    assert "'langs': ['de']" in str(bluesky.posts[0].raw)
     page.go_back()
     expect(page.get_by_label("Body", exact=True)).to_have_value("")
     assert page.evaluate("localStorage.length") == 0
