@@ -9,6 +9,7 @@ from pressrun.core.inputs import SlotIn, parse
 from pressrun.core.steps import Step
 from pressrun.core.time import from_iso, to_iso
 from pressrun.core.wallclock import parse_zone
+from pressrun.store.records import Target
 from tests.world import both_databases
 
 TOMORROW = "2027-03-02T09:00:00Z"
@@ -171,6 +172,19 @@ def test_what_is_cancelled_or_deleted_never_goes_out_and_what_is_live_stays(worl
     if action == "delete":
         with pytest.raises(NotFound):
             world.slot(half)
+
+
+@pytest.mark.parametrize(("action", "fields"), [("shift", {"by": "1d"}), ("cancel", {}), ("delete", {})])
+def test_a_slot_that_is_being_sent_is_left_out_whole(world, action, fields):
+    world.connect("mastodon")
+    world.connect("bluesky")
+    busy, other = world.post("mastodon", "bluesky"), world.post("mastodon", at=TOMORROW)
+    seen = show(world, action, busy, other, **fields)
+    with world.owner.change() as change:
+        change.move(change.get(Target, world.target(busy, "bluesky")["id"]), "publishing")
+    before = world.slot(busy)
+    done = do(world, action, busy, other, seen=seen, **fields)
+    assert (done["count"], reasons(done), world.slot(busy)) == (1, {busy["id"]: "IN_FLIGHT"}, before)
 
 
 def test_another_workspaces_slots_are_not_found(world):

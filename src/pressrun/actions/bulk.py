@@ -13,7 +13,7 @@ from typing_extensions import TypedDict
 from pressrun.actions import labels, permissions, slots
 from pressrun.actions.caller import Caller
 from pressrun.actions.views import iso
-from pressrun.core.errors import BadInput, Conflict, Problem, TooLarge
+from pressrun.core.errors import BadInput, Conflict, IllegalMove, Problem, TooLarge
 from pressrun.core.inputs import MAX_BATCH, Id, Input, Labels, Word
 from pressrun.core.plurals import listed
 from pressrun.core.reasons import Delay, delays_of
@@ -138,6 +138,8 @@ def _apply(caller: Caller, change: Change, slot: Slot, body: BulkIn, step: Step 
 
 
 def _approve(caller: Caller, change: Change, slot: Slot) -> None:
+    if slot.status != "pending_review":
+        raise IllegalMove("It does not wait for review.")
     slots.require_approvable(change, slot, None)
     copies, family = Copies(caller.app, caller.workspace_id), change.family(slot.id)
     copies.in_slot(slot, family, {}, present_posts(family))
@@ -167,8 +169,9 @@ def _notes(change: Change, slot: Slot, action: Action) -> Iterator[str]:
             yield "What is live stays" + (", and can no longer be withdrawn." if action == "delete" else ".")
         return
     waiting = {target: change.get(Channel, target.channel_id) for target in shifting.waiting(change, slot)}
-    held = [target for target, channel in waiting.items() if channel.flagged or is_paused(change, channel)]
-    going = [target for target in waiting if target.state == "scheduled" and target not in held]
+    paused = [target for target, channel in waiting.items() if is_paused(change, channel)]
+    flagged = [target for target, channel in waiting.items() if channel.flagged]
+    going = [target for target in waiting.keys() - {*paused, *flagged} if target.state == "scheduled"]
     late = [
         t for t in waiting if slot.expires_at and max(t.post_at or 0, t.planned_at or 0) > slot.expires_at
     ]
@@ -178,7 +181,8 @@ def _notes(change: Change, slot: Slot, action: Action) -> Iterator[str]:
     for found, words in (
         (moved, "A cap, a gap or quiet hours make it later"),
         (late, "It expires before it would go out"),
-        (held, "A pause or a lost connection holds it"),
+        (paused, "A pause holds it"),
+        (flagged, "A lost connection holds it"),
     ):
         if found:
             yield f"{words} on {listed([waiting[target].name for target in found])}."

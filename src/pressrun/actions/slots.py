@@ -222,6 +222,8 @@ def cancel(caller: Caller, id: int) -> SlotView:
 
 def cancel_in(change: Change, slot: Slot) -> None:
     """A refusal comes before any change."""
+    if slot.status == "cancelled":
+        raise IllegalMove("It is cancelled already.")
     _refuse_over(change, slot)
     _refuse_sending(change, slot)
     SLOT.check(slot.status, "cancelled")

@@ -9,7 +9,7 @@ from pressrun.actions import slots, workspaces
 from pressrun.actions.caller import Caller
 from pressrun.actions.views import SlotView, find, previews
 from pressrun.actions.views.slot_search import SlotFilter
-from pressrun.cli import corrections, drafts, options, output, showing, withdrawing
+from pressrun.cli import bulk, corrections, drafts, options, output, showing, withdrawing
 from pressrun.cli.options import acting
 from pressrun.cli.times import Times
 from pressrun.core.errors import BadInput, NotFound
@@ -61,6 +61,8 @@ slot.add_command(corrections.correct)
 slot.add_command(withdrawing.withdraw_slot)
 slot.add_command(drafts.rewrite)
 slot.add_command(drafts.versions)
+slot.add_command(bulk.act)
+slot.add_command(bulk.duplicate)
 
 
 slot_filters = options.together(
