@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from pressrun.actions import media, slots
+from pressrun.actions import imports, media, slots
+from pressrun.actions.views import find
 from pressrun.core.errors import Conflict
 from pressrun.publishing.saving import copies
 from pressrun.sandbox import Fault
@@ -72,6 +73,13 @@ def test_a_post_that_is_submitted_again_gets_its_page_as_it_is_then(world, site)
     [card] = slots.submit(world.owner, slot["id"])["link_cards"]
     assert (card["title"], card["image"]) == ("Mended", None)
     assert world.edit(slot, text="No link")["link_cards"] == []
+
+
+def test_a_writers_imported_rows_have_their_cards_stored(world, site):
+    world.connect("bluesky")
+    rows = f"Channels,Text,Time\nbluesky,{site.url}/brew,now\nbluesky,{site.url}/gone,now\n"
+    assert imports.run(world.caller("writer"), rows.encode())["imported"] == 2
+    assert sorted(len(slot["link_cards"]) for slot in find.slots(world.owner)["items"]) == [0, 1]
 
 
 def test_links_past_the_limit_of_one_request_go_without_a_card(world, site, monkeypatch):

@@ -11,6 +11,7 @@ from pressrun.actions.views.appearance.words import pieces_of, split_at
 from pressrun.platforms.layouts import LAYOUTS, Cut
 from tests.engine import test_plain_links
 from tests.media.samples import film, photo, upload
+from tests.web.test_client_links import link as client_link
 
 linked = test_plain_links.site
 
@@ -158,3 +159,14 @@ def test_a_reviewer_sees_who_can_read_an_article(world, owner):
         "blog", targets=[{"channel": "blog", "options": {"visibility": "paid"}}], review=True
     )
     assert "Visibility: Paying members only" in owner.open(f"/slots/{slot['id']}/review")
+
+
+def test_a_client_sees_the_same_preview_with_its_cards_picture(world, people, linked):
+    world.connect("bluesky")
+    world.post("bluesky", text=f"Read {linked.url}/brew", at=LATER, review=True)
+    client, home = people.visitor(), client_link(world.owner)
+    opened = client.open(home)
+    page = client.open(next(each for each in opened.attributes("href") if "/posts/" in each))
+    assert "Cold brew at home Slowly." in page
+    [picture] = [each for each in page.attributes("src") if "/media/" in each]
+    assert client.client.get(picture).headers["Content-Type"] == "image/jpeg"
