@@ -138,7 +138,7 @@ def test_a_writer_changes_only_what_they_could_one_by_one(world):
     with pytest.raises(Forbidden):
         show(world, "approve", own, caller=writer)
     for action, fields in (("shift", {"by": "1d"}), ("cancel", {}), ("delete", {})):
-        seen = {"versions": {slot["id"]: world.slot(slot)["version"] for slot in (own, approved)}}
+        seen = {"versions": [{"id": s["id"], "version": world.slot(s)["version"]} for s in (own, approved)]}
         done = do(world, action, own, approved, caller=writer, seen=seen, **fields)
         assert (done["count"], reasons(done)) == (1, {approved["id"]: "FORBIDDEN"})
     assert (world.slot(approved)["status"], times(world, approved)) == ("scheduled", [TOMORROW])

@@ -6,12 +6,14 @@ from pressrun.actions.people import keys
 
 def test_a_repeated_request_shifts_once(world, api):
     world.connect("mastodon")
-    slot = world.post("mastodon", at="2027-03-02T09:00:00Z")
-    body = {"ids": [slot["id"]], "action": "shift", "by": "1w"}
+    post = {"targets": [{"channel": "mastodon"}], "scheduled_at": "2027-03-02T09:00:00Z"}
+    items = [post | {"text": str(number)} for number in range(201)]  # more than an object may have fields
+    many = api.post("/content/slots/batch", json={"items": items}).json()["items"]
+    body = {"ids": [slot["id"] for slot in many], "action": "shift", "by": "1w"}
     seen = api.post("/content/slots/bulk", json=body).json()
     body |= {"confirm": True, "versions": seen["versions"]}
-    assert [api.post("/content/slots/bulk", json=body).json()["count"] for _ in range(2)] == [1, 0]
-    assert world.slot(slot)["scheduled_at"] == "2027-03-09T09:00:00Z"
+    assert [api.post("/content/slots/bulk", json=body).json()["count"] for _ in range(2)] == [201, 0]
+    assert world.slot(many[0])["scheduled_at"] == "2027-03-09T09:00:00Z"
 
 
 def test_only_an_owners_key_duplicates_into_another_workspace(world, api):

@@ -35,6 +35,11 @@ MOST_TARGETS = 20_000  # of all the slots together
 _RULES = {Delay.CAP, Delay.GAP, Delay.QUIET}
 
 
+class Seen(TypedDict):
+    id: Id
+    version: Id
+
+
 class BulkIn(Input):
     ids: Annotated[list[Id], Field(min_length=1, max_length=MAX_BATCH, fail_fast=True)]
     action: Action
@@ -44,7 +49,7 @@ class BulkIn(Input):
     add_labels: Labels = Field([], description="To label.")
     remove_labels: Labels = Field([], description="To label.")
     confirm: bool = Field(False, description="Without it, nothing changes.")
-    versions: Annotated[dict[Id, Id], Field(max_length=MAX_BATCH)] | None = Field(
+    versions: Annotated[list[Seen], Field(max_length=MAX_BATCH, fail_fast=True)] | None = Field(
         None,
         description="The preview's `versions`. A slot that is not among them, or has changed since, is left "
         "out. Confirming a shift needs them, so that a repeated request does not shift twice.",
@@ -84,13 +89,16 @@ class Bulk(TypedDict):
     count: int  # how many changed, or would
     items: list[Changed]
     left_out: list[LeftOut]
-    versions: dict[str, int]  # of the items as they were found, by id
+    versions: list[Seen]  # of the items as they were found
 
 
 def act(caller: Caller, body: BulkIn) -> Bulk:
     """Without `confirm`, only shows what would change."""
     caller.require("review" if body.action == "approve" else "write")
     ids, step = list(dict.fromkeys(body.ids)), Step.parse(body.by) if body.by else None
+    # No version covers labels.
+    is_versioned = body.versions is not None and body.action != "label"
+    seen = {each["id"]: each["version"] for each in body.versions or ()} if is_versioned else None
     with caller.look() as change:
         if stored.count_targets(change.connection, ids, MOST_TARGETS + 1) > MOST_TARGETS:
             raise TooLarge(f"At most {MOST_TARGETS:,} posts can change at once, counting each channel's.")
@@ -99,14 +107,17 @@ def act(caller: Caller, body: BulkIn) -> Bulk:
         change.load_families(own)
         change.load(Channel, {target.channel_id for id in own for target in change.family(id)})
         times: dict[Slot, Instant | None] = {}  # of those that change, as they were
-        versions, left_out = {}, list[LeftOut]()
+        versions, left_out = list[Seen](), list[LeftOut]()
         for id in ids:
             slot = None
             try:
                 slot = caller.find(change, Slot, id)
+                if seen is not None:
+                    _refuse_unseen(slot, seen)
                 was_at, version = _first_time(change, slot), slot.version
                 _apply(caller, change, slot, body, step)
-                times[slot], versions[str(id)] = was_at, version
+                times[slot] = was_at
+                versions.append({"id": id, "version": version})
             except Problem as problem:
                 title = slot_title(change, slot) if slot else None
                 left_out.append({"id": id, "title": title, "code": problem.code, "message": problem.message})
@@ -117,14 +128,17 @@ def act(caller: Caller, body: BulkIn) -> Bulk:
     return {"count": len(items), "items": items, "left_out": left_out, "versions": versions}
 
 
+def _refuse_unseen(slot: Slot, seen: dict[int, int]) -> None:
+    if slot.id not in seen:
+        raise Conflict("The preview did not show it as changing.", "NOT_SHOWN")
+    if seen[slot.id] != slot.version:
+        raise Conflict("It has changed since you saw it, or this was done already.", "EDIT_CONFLICT")
+
+
 def _apply(caller: Caller, change: Change, slot: Slot, body: BulkIn, step: Step | None) -> None:
     """Each refusal comes before the slot's first change, since the others go on."""
-    if body.action == "label":  # no version covers labels
+    if body.action == "label":
         return labels.adjust(caller, change, slot, add=body.add_labels, remove=body.remove_labels)
-    if body.versions is not None and slot.id not in body.versions:
-        raise Conflict("The preview did not show it as changing.", "NOT_SHOWN")
-    if body.versions is not None and body.versions[slot.id] != slot.version:
-        raise Conflict("It has changed since you saw it, or this was done already.", "EDIT_CONFLICT")
     permissions.require_for_slot(caller, "edit" if step else body.action, slot, change.family(slot.id))
     if step:
         shifting.shift(change, slot, step)

@@ -48,7 +48,7 @@ def act(caller: Caller, dry_run: bool, yes: bool, **given: Any) -> None:
     output.confirm(f"{body.action.capitalize()} {slots}?", yes)
     done = bulk.act(caller, parse(bulk.BulkIn, given | {"confirm": True, "versions": seen["versions"]}))
     for left in done["left_out"]:
-        if str(left["id"]) in seen["versions"]:
+        if left["code"] != "NOT_SHOWN" and left not in seen["left_out"]:
             output.warn(f"Slot {left['id']} is left out. {left['message']}")
     output.done(done, f"Changed {counted(done['count'], 'slot')}.")
 

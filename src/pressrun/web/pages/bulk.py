@@ -26,17 +26,19 @@ DONE = {
     "delete": "Deleted",
 }
 MOST_READ, TARGETS_READ = 100, 10  # the posts that one page shows whole, and the channels of each
+_TICK = re.compile(r"(?P<id>[0-9]+)\.(?P<version>[0-9]+)")
 
 
-def _versions(ticked: Sequence[str]) -> dict[str, str]:
+def _versions(ticked: Sequence[str]) -> list[dict[str, str]]:
     """A tick is `id.version`, so that neither Back nor a second click repeats what was done."""
-    return dict(each.split(".") for each in ticked if re.fullmatch(r"[0-9]+\.[0-9]+", each))
+    return [found.groupdict() for each in ticked if (found := _TICK.fullmatch(each))]
 
 
 def _read(given: ImmutableMultiDict[str, str], *, confirm: bool) -> BulkIn:
     if not (versions := _versions(given.getlist("post"))):
         raise BadInput("Tick the posts first.")
-    values = {"ids": list(versions), "versions": versions, "action": given.get("action"), "confirm": confirm}
+    ids = [each["id"] for each in versions]
+    values = {"ids": ids, "versions": versions, "action": given.get("action"), "confirm": confirm}
     if values["action"] == "shift":
         sign = "-" if given.get("direction") == "earlier" else ""
         if not re.fullmatch("[0-9]{1,9}", number := given.get("number", "")):
