@@ -74,6 +74,8 @@ def read(visit: Visit, slot: ShortSlot | None, *, previewing: bool = False) -> S
     if not (slot and slot["more"]):
         before = {target["channel"]: target for target in slot["targets"]} if slot else {}
         fields["targets"] = [_target(visit, name, before.get(name)) for name in _with_fields(visit)]
+    if visit.text("labels") != visit.text("labels_first"):  # someone else's may have changed meanwhile
+        fields["labels"] = visit.listed("labels")
     if slot and not previewing:
         fields["version"] = slot["version"]
     return parse(SlotIn, fields | _times(visit, slot, needed=not (previewing or fields["draft"])))
