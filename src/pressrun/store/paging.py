@@ -42,10 +42,11 @@ def fetch(
         here, last = tuple_(*order), parse_cursor(cursor, len(order))
         after.append(here < last if newest_first else here > last)
 
-    def position(row: Row[Any]) -> list[int]:
-        return [row._mapping[column] for column in order]
+    def position(row: Row[Any]) -> tuple[int, ...]:
+        return tuple(row._mapping[column] for column in order)
 
     sorting = [column.desc() if newest_first else column for column in order]
     found = (connection.execute(query.where(*after).order_by(*sorting).limit(limit + 1)) for query in queries)
-    rows = sorted((row for result in found for row in result.all()), key=position, reverse=newest_first)
+    distinct = {position(row): row for result in found for row in result.all()}
+    rows = sorted(distinct.values(), key=position, reverse=newest_first)
     return rows[:limit], ".".join(map(str, position(rows[limit - 1]))) if len(rows) > limit else None

@@ -46,6 +46,10 @@ def place(at: Instant, slot_id: int = 0) -> int:
     return min(max(at // SECOND, 0), _LAST_SECOND) * _IDS + slot_id % _IDS
 
 
+def time_of(place: int) -> Instant:
+    return place // _IDS * SECOND
+
+
 def place_of(slot: Slot) -> int:
     return place(slot.scheduled_at or slot.created_at, slot.id)
 

@@ -21,6 +21,7 @@ from sqlalchemy import (
     literal,
     select,
     table,
+    text,
     true,
 )
 from sqlalchemy.dialects.postgresql import TSQUERY
@@ -30,6 +31,7 @@ from pressrun.core.machines import Status
 from pressrun.core.time import SECOND, Instant
 from pressrun.core.words import Term
 from pressrun.store import paging, search_index
+from pressrun.store.bulk import among
 from pressrun.store.rows import Condition
 from pressrun.store.schema.publishing import slots
 from pressrun.store.schema.search import FULL_TEXT, slot_labels, slot_words
@@ -38,11 +40,18 @@ from pressrun.store.search_index import Key
 NEAREST = 1000  # rows
 MOST_LABELS = 1000  # that are offered to choose from
 
-_FEW = 5000  # rows, which can be read and sorted in a few milliseconds
+_FEW = 3000  # rows, which can be read and sorted in a few milliseconds
 _END = 2**63 - 1
 _EARLIER, _LATER = "e", "l"
 _row = slot_words.c
 _full_text = table(FULL_TEXT, column("rowid"), column(FULL_TEXT))
+_MOST_COMPLETIONS = 300
+# It steps from one key to the next. No key has a space, so with one added it sorts right after itself.
+_COMPLETIONS = text(
+    f"WITH RECURSIVE steps (key) AS (SELECT :start UNION ALL SELECT (SELECT term FROM {FULL_TEXT}_keys "
+    "WHERE term >= key || ' ' ORDER BY term LIMIT 1) FROM steps WHERE key < :end) "
+    "SELECT key FROM steps WHERE key > :start AND key < :end LIMIT :most"
+)
 
 
 @dataclass(frozen=True)
@@ -141,11 +150,20 @@ def _tsquery(keys: Sequence[Key]) -> ColumnElement[Any]:
     return cast(" & ".join(f"'{key.text}'" + ("" if key.is_whole else ":*") for key in keys), TSQUERY)
 
 
+def _any_completion(connection: Connection, key: Key) -> str:
+    """SQLite reads every row of a beginning before it gives the first, but skips through whole keys."""
+    bounds = {"start": key.text, "end": f"{key.text}\U0010ffff", "most": _MOST_COMPLETIONS + 1}
+    whole = [key.text] if key.is_whole else connection.scalars(_COMPLETIONS, bounds).all()
+    if len(whole) > _MOST_COMPLETIONS:
+        return f'"{key.text}"*'
+    return " OR ".join(f'"{each}"' for each in whole or [key.text])
+
+
 def _with_keys(connection: Connection, keys: Sequence[Key]) -> Select[int, int]:
     """The rows that the full-text index gives."""
     if connection.dialect.name != "sqlite":
         return select(_row.place, _row.slot_id).where(_row.words.bool_op("@@")(_tsquery(keys)))
-    query = " AND ".join(f'"{key.text}"' + ("" if key.is_whole else "*") for key in keys)
+    query = " AND ".join(f"({_any_completion(connection, key)})" for key in keys)
     rows = select(_full_text.c.rowid, _row.slot_id).where(_row.place == _full_text.c.rowid + 0)
     return rows.where(_full_text.c[FULL_TEXT].match(query))
 
@@ -163,7 +181,6 @@ class _Reader:
         self._connection, self._search, self._earlier = connection, search, earlier
         self._keys, self._is_sqlite = search.keys, connection.dialect.name == "sqlite"
         self._own = _row.workspace_id == search.workspace_id, _row.deleted == literal(False)
-        self._in_status = slots.c.workspace_id == search.workspace_id, slots.c.status == search.status
 
     def _sorted(self, query: Select[int, int], place: ColumnElement[int]) -> Select[int, int]:
         return query.order_by(place.desc() if self._earlier else place)
@@ -173,9 +190,9 @@ class _Reader:
             Found(*row) for row in self._connection.execute(self._sorted(query, place).limit(limit)).all()
         ]
 
-    def _has_status(self) -> Condition:
+    def _has_status(self, slot_id: ColumnElement[int]) -> Condition:
         # With a join, a planner might start from all the slots in that status.
-        status = select(slots.c.status).where(slots.c.id == _row.slot_id).scalar_subquery()
+        status = select(slots.c.status).where(slots.c.id == slot_id).scalar_subquery()
         return status == self._search.status if self._search.status else true()
 
     def _between(self, low: int, high: int) -> Select[int, int]:
@@ -188,32 +205,40 @@ class _Reader:
         return place
 
     def by_place(self, low: int, high: int, limit: int) -> list[Found]:
-        query = self._between(low, high).where(has_keys(self._connection, self._keys), self._has_status())
-        return self._read(query, _row.place, limit)
+        query = self._between(low, high).where(has_keys(self._connection, self._keys))
+        return self._read(query.where(self._has_status(_row.slot_id)), _row.place, limit)
 
     def by_fewest(self, low: int, high: int, limit: int) -> list[Found]:
+        if (ids := self._few_in_status(low, high)) is not None:
+            query = select(_row.place, _row.slot_id).where(among(_row.slot_id, ids), ~_row.deleted)
+            tests = (_row.place + 0).between(low, high), has_keys(self._connection, self._keys)
+            return self._read(query.where(*tests), _row.place + 0, limit)
+        return (self._by_keys if self._keys else self.by_place)(low, high, limit)
+
+    def _few_in_status(self, low: int, high: int) -> Sequence[int] | None:
+        """The ids of the slots with the status around these places, unless they are many."""
         if self._search.status in (None, "published"):  # most slots are published
-            return (self._by_keys if self._keys else self.by_place)(low, high, limit)
-        if self._keys and few_with_keys(self._connection, self._keys, _FEW) is not None:
-            return self._by_keys(low, high, limit)
-        return self._by_status(low, high, limit)
+            return None
+        at = func.coalesce(slots.c.scheduled_at, slots.c.created_at)
+        first, last = search_index.time_of(low), search_index.time_of(high) + SECOND
+        query = select(slots.c.id).filter_by(
+            workspace_id=self._search.workspace_id, status=self._search.status
+        )
+        ids = self._connection.scalars(query.where(at.between(first, last)).limit(_FEW + 1)).all()
+        return ids if len(ids) <= _FEW else None
 
     def _by_keys(self, low: int, high: int, limit: int) -> list[Found]:
-        query = _with_keys(self._connection, self._keys).where(~_row.deleted, self._has_status())
+        query = _with_keys(self._connection, self._keys).where(~_row.deleted)
         place = query.selected_columns[0]
         # SQLite's index has the order. Adding 0 keeps PostgreSQL from reading every row in search of it.
-        return self._read(
-            query.where(place.between(low, high)), place if self._is_sqlite else place + 0, limit
-        )
-
-    def _by_status(self, low: int, high: int, limit: int) -> list[Found]:
-        query = select(_row.place, _row.slot_id).where(
-            _row.slot_id.in_(select(slots.c.id).where(*self._in_status)),
-            (_row.place + 0).between(low, high),
-            ~_row.deleted,
-            has_keys(self._connection, self._keys),
-        )
-        return self._read(query, _row.place + 0, limit)
+        query, order = query.where(place.between(low, high)), place if self._is_sqlite else place + 0
+        if self._search.status and not self._is_sqlite:
+            # It would look up every row's status before it sorts, and the first rows nearly always do.
+            first = self._sorted(query, order).limit(NEAREST).subquery()
+            nearest = select(first.c.place, first.c.slot_id).where(self._has_status(first.c.slot_id))
+            if len(found := self._read(nearest, first.c.place, limit)) == limit:
+                return found
+        return self._read(query.where(self._has_status(_row.slot_id)), order, limit)
 
 
 def _spelling(workspace_id: int, label: ColumnElement[int] | int) -> Select[str]:

@@ -67,14 +67,13 @@ class LogSearch:
         """`every` selects the rows in question with no index, and `kinds` select them by their actions."""
         matches, ids = self.matches(connection), self._few_slots(connection)
         queries = [every.where(among(_row.slot_id, ids), matches)] if ids else []
-        others = _row.slot_id.is_(None) | ~among(_row.slot_id, ids) if ids else true()
         horizons = []
         for query, action in kinds.items():
             if ids is not None and action in ROUTINE:
                 query = query.where(_row.at >= (_time_after_reading(connection, query) or 0))
             elif horizon := _time_after_reading(connection, query.where(period)):
                 horizons.append(horizon)
-            queries.append(query.where(others, matches))
+            queries.append(query.where(matches))
         return Plan(queries, max(horizons, default=None))
 
     def _few_slots(self, connection: Connection) -> list[int] | None:

@@ -788,6 +788,7 @@ def _index_slots_for_search() -> None:
             "CREATE VIRTUAL TABLE slot_search USING fts5 (words, content = slot_words, "
             "content_rowid = place, tokenize = ascii, detail = none, columnsize = 0)"
         )
+        op.execute("CREATE VIRTUAL TABLE slot_search_keys USING fts5vocab (slot_search, instance)")
         op.execute("INSERT INTO slot_search (slot_search) VALUES ('rebuild')")
 
 
