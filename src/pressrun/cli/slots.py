@@ -82,7 +82,8 @@ def list_(
     caller: Caller, since: str | None, until: str | None, limit: int, cursor: str | None, **filters: Any
 ) -> None:
     """List slots, newest first. With any filter besides --status, the latest time comes first."""
-    times, filters = Times(caller), filters | parse_period(caller, since, until)
+    times = Times(caller)
+    filters.update(parse_period(caller, since, until))
     empty = f"No slots yet. Try: {output.command('publish FILE.md')}"
     if SlotFilter(**filters).is_search:
         empty = "No slot matches."

@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 
 from pressrun.actions.caller import Caller
 from pressrun.actions.paging import Page
-from pressrun.actions.views import SlotView, appearance, partial_view, previews, slot_search
+from pressrun.actions.views import SlotView, appearance, partial_view, previews, slot_search, slot_views
 from pressrun.actions.views.previews import DrawnPreview
 from pressrun.actions.views.slot_search import SlotFilter
 from pressrun.core.errors import UNDECIDED
@@ -82,7 +82,12 @@ def preview_in(caller: Caller, change: Change, slot: Slot, most: int, skip: int)
 
 
 def _listed(caller: Caller, change: Change, ids: list[int], most: int) -> list[ShortSlot]:
-    return [_shortened(caller, change, slot, most) for slot in change.load(Slot, ids).values()]
+    """Most slots are short as they are, and those are read together."""
+    short = slot_views(caller, change, slots.with_few_targets(change.connection, ids, most))
+    whole: dict[int, ShortSlot] = {view["id"]: {**view, "more": 0} for view in short}
+    return [
+        whole.get(id) or _shortened(caller, change, slot, most) for id, slot in change.load(Slot, ids).items()
+    ]
 
 
 def search(caller: Caller, most: int, *, cursor: str | None, limit: int, **filters: Any) -> Page[ShortSlot]:

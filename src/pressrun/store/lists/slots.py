@@ -50,6 +50,12 @@ def page_to_export(
     return [row.id for row in found], cursor
 
 
+def with_few_targets(connection: Connection, slot_ids: Collection[int], most: int) -> list[int]:
+    further = select(targets.c.slot_id).where(targets.c.slot_id == slots.c.id).offset(most).limit(1)
+    query = select(slots.c.id).where(among(slots.c.id, slot_ids), further.scalar_subquery().is_(None))
+    return list(connection.scalars(query))
+
+
 def alike_targets(connection: Connection, slot_id: int) -> list[Alike]:
     kind = targets.c.state, targets.c.parent, targets.c.error_code
     query = select(*kind, func.count()).where(targets.c.slot_id == slot_id).group_by(*kind)
