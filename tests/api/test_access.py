@@ -24,7 +24,7 @@ SIGNED = {"GET /signed/{ticket}/{name}", "GET /invitations/{token}", "POST /invi
 # First match wins.
 NEEDS = [
     (r"POST /content/(workspaces|credits)|GET /metrics", "owner"),
-    (r"GET /content/(members|keys|apps|sign-ins|alerts).*", "admin"),
+    (r"GET /content/(members|keys|links|apps|sign-ins|alerts).*", "admin"),
     (r"POST /content/slots/\{id\}/(correct|counts)|POST /content/targets/\{id\}/corrected", "writer"),
     (r"POST /content/slots/\{id\}/duplicate", "writer"),
     (r"(DELETE|POST) /content/corrections/.*", "editor"),  # unless it is their own

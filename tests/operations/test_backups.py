@@ -11,6 +11,7 @@ import pytest
 from sqlalchemy import delete, exc, func, insert, inspect, select, text, update
 
 from pressrun.actions import alerts, slots, workspaces
+from pressrun.actions.clients import access, links, reviewing
 from pressrun.actions.views import activity
 from pressrun.app import DATABASE_FILE, KEY_FILE, App
 from pressrun.core.errors import BadInput, Conflict, Unavailable
@@ -46,6 +47,10 @@ def fill(world):
     world.post("mastodon", text='Tab\t, "quote", back\\slash,\nnew line, \\N and ☕')
     world.connect("ghost")
     world.article("ghost")
+    world.work()
+    slot = world.post("mastodon", review=True)
+    url = links.create(world.owner, links.LinkIn(kind="review"), "")["url"]
+    reviewing.approve(access.open_link(world.app, url.removeprefix("/c/")), slot["id"], 1)
     world.work()
     with world.app.database.write() as connection:
         chunks = [{"digest": "d", "number": n, "data": os.urandom(5000)} for n in range(20)]
