@@ -2,14 +2,15 @@
 
 import io
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 
 from pressrun import api
-from pressrun.actions import media, slots, targets, workspaces
+from pressrun.actions import media, oauth_apps, slots, targets, workspaces
 from pressrun.actions.caller import as_owner
-from pressrun.actions.clients import access, links, reviewing
+from pressrun.actions.clients import access, connecting, links, reviewing
 from pressrun.actions.people import members
 from pressrun.actions.views import activity, answers, find
 from pressrun.core.errors import NotFound
@@ -272,3 +273,44 @@ def test_a_connect_link_adds_and_renews_accounts_but_replaces_none(app, world, c
     slot = world.post("Bluesky")
     world.work()
     assert world.states(slot) == {"Bluesky": "published"}
+
+
+def test_a_sign_in_belongs_to_its_link_and_ends_with_it(app, world, client, people, monkeypatch):
+    network = world.sandbox["facebook"]
+    network.pages = {"Bakery": ["CREATE_CONTENT"], "Roastery": ["CREATE_CONTENT"]}
+    secrets = {"client_id": network.client_id, "client_secret": network.client_secret}
+    oauth_apps.save(world.owner, oauth_apps.AppIn(platform="facebook", url=network.url, **secrets))
+    home, other = link(world.owner, "connect"), link(world.owner, "connect")
+
+    def consent_page():
+        leaving = client.press(f"{home}/connect/facebook", "Continue to Facebook")
+        [url] = [each for each in leaving.attributes("href") if each.startswith(network.url)]
+        assert home[3:] not in url
+        return url
+
+    # A network's app may come back in another browser, which must not learn the link.
+    returned = people.visitor().open(consent_page())
+    assert "One more step" in returned and home not in returned.html
+    assert "not connected" in client.open(home) and "not connected" not in client.open(other)
+    choices = client.open(f"{home}/sign-ins/1")
+    assert client.press(choices, "Connect", to=f"{other}/sign-ins/1").status == 404
+    assert "Connected as Bakery" in client.press(choices, "Connect")
+    assert "chosen already" in client.press(choices, "Connect")
+
+    network.pages, late = {"Late": ["CREATE_CONTENT"]}, consent_page()
+    monkeypatch.setattr(connecting, "MOST_ATTEMPTS", 2)
+    assert "ask for a new one" in client.press(f"{home}/connect/facebook", "Continue to Facebook")
+    links.revoke(world.owner, 1)
+    assert "This link does not work" in client.open(late)
+    assert [channel["name"] for channel in find.channels(world.owner)["items"]] == ["Bakery"]
+
+
+@both_databases
+def test_two_people_who_approve_at_once_approve_once(app, world):
+    network = world.connect("mastodon")
+    waiting(world, at="now")
+    clients = [access.open_link(app, link(world.owner).removeprefix("/c/")) for _ in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        assert sum(pool.map(lambda each: reviewing.approve(each, 1, 1), clients)) == 1
+    world.work()
+    assert len(answers.of_slot(world.owner, 1)) == len(network.posts) == 1
