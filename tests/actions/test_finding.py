@@ -47,6 +47,7 @@ def test_search_ignores_case_and_accents_and_needs_no_spaces(world):
     world.connect("mastodon")
     queries = {
         "Crème brûlée in Łódź": ["CREME", "brulee lodz", "bru", "crème, in!"],
+        "One two three four five six seven": ["seven six five four three two one"],
         "Die große Straße": ["STRASSE", "groß"],
         "東京の喫茶店でコーヒー": ["喫茶", "京", "東京の喫茶店で", "ｺｰﾋｰ"],
         "กาแฟเย็นอร่อย": ["เย็น"],
@@ -58,12 +59,22 @@ def test_search_ignores_case_and_accents_and_needs_no_spaces(world):
     for _ in range(2):  # among the nearest, and then through the index
         for words, typed in queries.items():
             assert [titles(world, q) for q in typed] == [[words]] * len(typed)
-        for q in ("大阪", "rulee", "creme strasse", "%", '" OR *', "':* | !", "\\", "\0"):
+        for q in (
+            "大阪",
+            "three four five seven ten",
+            "rulee",
+            "creme strasse",
+            "%",
+            '" OR *',
+            "':* | !",
+            "\\",
+            "\0",
+        ):
             assert titles(world, q) == []
         for _ in range(5):
             world.post("mastodon", at="2027-06-01T10:00:00Z")
-    with pytest.raises(BadInput, match="at most 12 words"):
-        titles(world, "a " * 13)
+    with pytest.raises(BadInput, match="at most 200 characters"):
+        titles(world, "a " * 101)
     workspaces.create(world.owner, workspaces.WorkspaceIn(name="other"))
     assert find.slots(as_owner(world.app, "owner", "other"), q="creme")["items"] == []
 

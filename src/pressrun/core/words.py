@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from pressrun.core.errors import BadInput
 
-MOST_WORDS = 12  # in a query
 LONGEST_QUERY = 200
 
 _SHORTEST_START = 3  # a shorter word in a query finds only itself, as too many begin with it
@@ -60,9 +59,9 @@ def words_of(text: str) -> list[str]:
 
 def terms_of(query: str) -> list[Term]:
     """A text matches if each of these begins one of its words."""
+    if len(query) > LONGEST_QUERY:
+        raise BadInput(f"A search has at most {LONGEST_QUERY} characters.")
     words, runs = _split(query)
-    if len(query) > LONGEST_QUERY or len(words) + len(runs) > MOST_WORDS:
-        raise BadInput(f"Search for at most {MOST_WORDS} words, and {LONGEST_QUERY} characters.")
     terms = [Term(word[:_LONGEST], len(word) < _SHORTEST_START) for word in words]
     for run in runs:
         last = max(len(run) - _PIECE, 0)

@@ -37,7 +37,7 @@ from pressrun.store.schema.publishing import slots
 from pressrun.store.schema.search import FULL_TEXT, slot_labels, slot_words
 from pressrun.store.search_index import Key
 
-NEAREST = 1000  # rows
+NEAREST = 300  # rows, each of which may hold the words of a long article
 MOST_LABELS = 1000  # that are offered to choose from
 
 _FEW = 3000  # rows, which can be read and sorted in a few milliseconds
@@ -45,7 +45,7 @@ _END = 2**63 - 1
 _EARLIER, _LATER = "e", "l"
 _row = slot_words.c
 _full_text = table(FULL_TEXT, column("rowid"), column(FULL_TEXT))
-_MOST_COMPLETIONS = 300
+_MOST_STARTS, _MOST_COMPLETIONS = 4, 300
 # It steps from one key to the next. No key has a space, so with one added it sorts right after itself.
 _COMPLETIONS = text(
     f"WITH RECURSIVE steps (key) AS (SELECT :start UNION ALL SELECT (SELECT term FROM {FULL_TEXT}_keys "
@@ -160,12 +160,15 @@ def _any_completion(connection: Connection, key: Key) -> str:
 
 
 def _with_keys(connection: Connection, keys: Sequence[Key]) -> Select[int, int]:
-    """The rows that the full-text index gives."""
+    """The rows that the full-text index gives. Of many beginnings, it is asked for the longest."""
+    wholes = [key for key in keys if key.is_whole]
+    starts = sorted((key for key in keys if not key.is_whole), key=lambda key: -len(key.text))
+    asked, others = wholes + starts[:_MOST_STARTS], has_keys(connection, starts[_MOST_STARTS:])
     if connection.dialect.name != "sqlite":
-        return select(_row.place, _row.slot_id).where(_row.words.bool_op("@@")(_tsquery(keys)))
-    query = " AND ".join(f"({_any_completion(connection, key)})" for key in keys)
+        return select(_row.place, _row.slot_id).where(_row.words.bool_op("@@")(_tsquery(asked)), others)
+    query = " AND ".join(f"({_any_completion(connection, key)})" for key in asked)
     rows = select(_full_text.c.rowid, _row.slot_id).where(_row.place == _full_text.c.rowid + 0)
-    return rows.where(_full_text.c[FULL_TEXT].match(query))
+    return rows.where(_full_text.c[FULL_TEXT].match(query), others)
 
 
 def few_with_keys(connection: Connection, keys: Sequence[Key], most: int) -> list[int] | None:
