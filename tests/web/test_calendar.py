@@ -9,11 +9,13 @@ import pytest
 from pressrun.actions import channels, resuming, slots, targets, workspaces
 from pressrun.actions.caller import as_owner
 from pressrun.actions.views import calendar
+from pressrun.automation import repeats
 from pressrun.core.inputs import ChannelIn, SlotIn, parse
-from pressrun.core.time import DAY
+from pressrun.core.time import DAY, to_iso
 from pressrun.operations import quarantine
 from pressrun.store.lists import calendar as stored
 from pressrun.store.schema.people import members
+from tests.chores import do
 from tests.world import both_databases
 
 pytestmark = both_databases
@@ -28,8 +30,12 @@ def cards(page):
 
 
 def move(person, page, slot, day, new_day):
+    page = person.open(page) if isinstance(page, str) else page
+    card = next((a for _, a in page.tags if a.get("data-post") == str(slot["id"])), {})
     days = {"day": f"2027-03-{day:02}", "new_day": f"2027-03-{new_day:02}"}
-    return person.press(page, "Move it", days, to=f"/slots/{slot['id']}/move")
+    return person.press(
+        page, "Move it", days, version=card.get("data-version"), to=f"/slots/{slot['id']}/move"
+    )
 
 
 def times(world, slot):
@@ -155,6 +161,48 @@ def test_a_move_is_refused_whole(world, owner):
     assert times(world, slot) == before
     assert "Moved to Thu 4 Mar" in move(owner, page, slot, 3, 4)
     assert "Nothing was moved" in move(owner, page, slot, 3, 2)
+
+
+def test_an_old_page_does_not_move_the_share_that_has_taken_its_cards_place(world, owner):
+    world.connect("ghost", "blog"), world.connect("bluesky", release="next day 08:00")
+    slot = world.article("blog", "bluesky", at="2027-03-05 10:00", expires_at="2027-03-08 12:00")
+    old = owner.open(MONTH)
+    move(owner, MONTH, slot, 5, 4)
+    assert "has changed since you opened the page" in move(owner, old, slot, 5, 7)
+    assert "on bluesky would follow its article too late" in move(owner, MONTH, slot, 4, 8)
+    assert times(world, slot) == ["04T09:00", "05T07:00"]
+
+
+def test_a_move_names_what_went_out_while_the_page_was_open(world, owner):
+    mastodon, bluesky = world.connect("mastodon"), world.connect("bluesky", quiet_hours="10:00-18:00")
+    slot = world.post("mastodon", "bluesky", at="2027-03-01 11:00")
+    page = owner.open(MONTH)
+    world.work("1h")
+    assert "on bluesky. It was too late to move it on mastodon." in move(owner, page, slot, 1, 2)
+    page = owner.open(MONTH)
+    world.work("31h")
+    assert "no longer waits to go out" in move(owner, page, slot, 2, 4)
+    world.work("7d")
+    assert (len(mastodon.posts), len(bluesky.posts)) == (1, 1)
+
+
+def test_a_queued_post_says_that_it_has_left_the_queue(world, owner):
+    world.connect("mastodon", posting_times=["daily 12:00"])
+    first, second = (world.post("mastodon", text=text, at="queue") for text in "AB")
+    assert "It has left the queue" in move(owner, MONTH, first, 1, 5)
+    assert times(world, first) + times(world, second) == ["05T11:00", "01T11:00"]
+
+
+def test_a_moved_repeat_goes_out_once_on_its_new_day(world, owner):
+    world.connect("ghost", "blog")
+    mastodon = world.connect("mastodon", follow_ups=["3d"])
+    world.article("blog", "mastodon")
+    world.work(), do(world, repeats.CHORE)
+    id, day, _ = cards(owner.open(MONTH))[-1]
+    assert day == 4 and "Moved to Sat 6 Mar" in move(owner, MONTH, {"id": id}, 4, 6)
+    for _ in range(9):
+        world.work("1d"), do(world, repeats.CHORE)
+    assert [to_iso(post.at)[8:10] for post in mastodon.posts] == ["01", "06"]
 
 
 def test_a_moved_post_still_awaits_its_review(world, owner):

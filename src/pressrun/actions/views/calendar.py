@@ -47,6 +47,7 @@ class Posts(TypedDict):
 
 class Card(TypedDict):
     slot_id: int
+    version: int
     workspace: Place
     workspace_is_paused: bool
     date: date
@@ -149,6 +150,7 @@ class _Reader:
         ]
         return {
             "slot_id": slot.id,
+            "version": slot.version,
             "workspace": {"id": workspace.id, "name": workspace.name, "timezone": workspace.timezone},
             "workspace_is_paused": workspace.paused,
             "date": day,

@@ -94,7 +94,7 @@ def move(visit: Visit, id: int) -> Response:
     times = Times(parse_zone(visit.text("zone")).key, visit.app.clock.now())
     shown = _shown(times, visit.text("channel"), visit.text("state"))
     day, new_day = parse_day(visit.text("day")), parse_day(visit.text("new_day"))
-    moved = moving.to_day(visit.caller, id, shown, day, new_day)
+    moved = moving.to_day(visit.caller, id, visit.number("version"), shown, day, new_day)
     posts = [(post, post["post_at"]) for post in moved["posts"] if post["post_at"]]
     late = [
         (post, at)
@@ -110,6 +110,10 @@ def move(visit: Visit, id: int) -> Response:
         said.append(f"On {post['channel']} it goes {times.short(at)}: {post['reason']}.")
     if late[1:]:
         said.append(f"It also goes at another time on {listed([post['channel'] for post, _ in late[1:]])}.")
+    if moved["left_queue"]:
+        said.append("It has left the queue, and keeps this time.")
+    if moved["too_late_for"]:
+        said.append(f"It was too late to move it on {listed(moved['too_late_for'])}.")
     if moved["others_follow"]:
         said.append("The article’s other posts follow it.")
     elif moved["others_stay"]:

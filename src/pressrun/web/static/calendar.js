@@ -8,6 +8,7 @@ function aimAt(entry) {
   const name = entry.querySelector(".name");
   moving.setAttribute("action", `/slots/${entry.dataset.post}/move`);
   moving.dataset.post = entry.dataset.post;
+  moving.elements.version.value = entry.dataset.version;
   moving.elements.day.value = moving.elements.new_day.value = entry.dataset.date;
   moving.elements.new_day.ariaInvalid = null;
   moving.querySelector("[data-title]").textContent = name.textContent;
