@@ -4,9 +4,10 @@ import httpx
 
 from pressrun import web
 from pressrun.actions.people import accounts, members
-from pressrun.core.time import MINUTE
+from pressrun.core.time import DAY, MINUTE
+from pressrun.operations import quarantine
 from pressrun.sandbox.network import Fault
-from tests.world import both_databases
+from tests.world import both_databases, owner_key
 
 
 def ok(reply, status=200):
@@ -262,3 +263,13 @@ def test_a_misspelt_parameter_is_refused_rather_than_ignored(api, world):
 def test_a_name_in_place_of_an_object_is_explained(api):
     error = refused(api.post("/content/slots", json={"text": "Hello", "targets": ["x"]}), 422)
     assert error["message"] == "targets.0: this has to be an object, in braces."
+
+
+def test_a_channel_says_until_when_a_restore_keeps_evergreen_silent(client, world):
+    world.configure(timezone="Europe/Berlin")
+    world.connect("mastodon", evergreen={"per_week": 3, "cooldown": "10d"}, posting_times=["daily 12:00"])
+    quarantine.apply(world.app, world.clock.now() - 3 * DAY)
+    client.headers["Authorization"] = f"Bearer {owner_key(world.app)['key']}"
+    assert ok(client.get("/content/channels/1"))["evergreen_silent_until"] == "2027-03-11T09:00:00Z"
+    world.clock.advance(11 * DAY)
+    assert ok(client.get("/content/channels/1"))["evergreen_silent_until"] is None

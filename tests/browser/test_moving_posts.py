@@ -52,6 +52,28 @@ def test_a_card_is_dragged_and_moved_by_keyboard_and_goes_out_once_on_its_new_da
     assert [[to_iso(post.at) for post in each.posts] for each in networks] == [["2027-03-03T10:00:00Z"]] * 2
 
 
+def test_an_editor_moves_what_a_writer_can_only_see(page, world, people, browser, address, refusals):
+    network = world.connect("mastodon")
+    world.post("mastodon", at="2027-03-02T10:00:00Z")
+    cookie = {"name": "pressrun_session", "url": address}
+    with browser.new_context(base_url=address) as context:
+        for role, own in (("editor", page.context), ("writer", context)):
+            own.add_cookies([cookie | {"value": people.member(role).client.cookies["pressrun_session"]}])
+        writer = context.new_page()
+        writer.goto("/w/1/calendar"), page.goto("/w/1/calendar")
+        expect(on_day(writer, 2).get_by_role("button")).to_have_count(0)
+        drag(writer, 2, 9)
+        on_day(page, 2).click()
+        page.wait_for_url("**/slots/1")
+        page.go_back()
+        drag(page, 2, 4)
+        sees(page, "Moved to Thu 4 Mar")
+        writer.reload()
+        expect(on_day(writer, 4)).to_have_count(1)
+    world.work("3d1h")
+    assert [to_iso(post.at) for post in network.posts] == ["2027-03-04T10:00:00Z"]
+
+
 def test_a_drop_before_the_article_is_refused_and_one_on_a_full_week_says_why(page, world, refusals):
     world.connect("ghost", "blog"), world.connect("mastodon", weekly_cap=1)
     slot = world.article("blog", "mastodon", at="2027-03-05T10:00:00Z")

@@ -1,3 +1,5 @@
+from pressrun.core.time import DAY
+from pressrun.operations import quarantine
 from tests.sources.sites import Site
 
 
@@ -21,3 +23,13 @@ def test_an_archive_is_imported_and_repeats_are_turned_on_and_off(world, cli, mo
     )
     channel = cli.json("channel set mastodon --evergreen 0 --reset follow-ups")
     assert (channel["evergreen"], channel["follow_ups"]) == (None, [])
+
+
+def test_a_channel_says_until_when_a_restore_keeps_evergreen_silent(world, cli):
+    world.configure(timezone="Europe/Berlin")
+    world.connect("mastodon", evergreen={"per_week": 3, "cooldown": "10d"}, posting_times=["daily 12:00"])
+    quarantine.apply(world.app, world.clock.now() - 3 * DAY)
+    assert cli.json("channel show mastodon")["evergreen_silent_until"] == "2027-03-11T09:00:00Z"
+    assert "2027-03-11 10:00" in cli("channel show mastodon").stdout
+    world.clock.advance(11 * DAY)
+    assert "Evergreen silent" not in cli("channel show mastodon").stdout

@@ -67,6 +67,16 @@ def tick(world, after=0):
         do(world, chore)
 
 
+def test_a_person_is_told_in_the_screens_words_and_a_program_in_the_apis(world, receiver):
+    add(world.owner, receiver, "json"), add(world.owner, receiver)
+    notify(world, "The slot has expired. Change expires_at.")
+    tick(world)
+    (text,) = (event["message"] for event in receiver.events() if "message" in event)
+    (data,) = (event["data"] for event in receiver.events() if "data" in event)
+    assert "The post has expired. Change “Too late after”." in text
+    assert data["notices"][0]["message"] == "The slot has expired. Change expires_at."
+
+
 @both_databases
 def test_a_review_reaches_a_webhook_at_once_signed_and_with_its_link(world, receiver):
     secret = add(world.owner, receiver)["secret"]

@@ -9,8 +9,8 @@ from pressrun.actions import autopilot, channels, feeds, workspaces
 from pressrun.actions.people import members
 from pressrun.core.inputs import ChannelIn
 from pressrun.web import dispatch
-from pressrun.web.labels import labelled
 from pressrun.web.routes import WORKSPACE, Routes
+from pressrun.wording import labelled
 from tests.web.furnished import filled, furnish, pages_of, routes_of
 
 # A script posts to these and shows the answer in the open page.
@@ -20,7 +20,7 @@ FRAGMENTS = "/(preview|media|progress|import)$"
 REPLACE_NOTHING = (
     r"/(compose|workspaces|credits|members|keys|links|alerts|account|feeds|feeds/new|import|export"
     r"|channels/new/\w+|topics|merge|split|articles|reject|confirm|reschedule|labels|duplicate"
-    r"|calendar)(\?(kind=post|view=\w+))?$"  # A move names the day that it starts from, which is checked.
+    r"|calendar)(\?(kind=post|view=\w+))?$"  # A move is given its card's version, and never overwrites.
 )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pressrun
 from pressrun.actions import slots, targets
-from pressrun.web.labels import labelled
+from pressrun.wording import labelled
 from tests.web.furnished import filled, furnish, pages_of, routes_of
 
 SOURCE = Path(pressrun.__file__).parent

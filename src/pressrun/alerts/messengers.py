@@ -18,6 +18,7 @@ from pressrun.net import guard
 from pressrun.net.signing import signed_event
 from pressrun.net.verdicts import Setback
 from pressrun.store.automation.alerts import Destination
+from pressrun.wording import labelled
 
 if TYPE_CHECKING:
     from pressrun.net.http import Http
@@ -82,7 +83,7 @@ def as_text(alert: Alert, base_url: str) -> tuple[str, str]:
     """The title and the body."""
     shown, lines = alert.notices[:MOST_LINES], []
     for notice in shown:
-        words = " ".join(f"{notice['workspace']}: {notice['message']}".split())
+        words = " ".join(f"{notice['workspace']}: {labelled(notice['message'])}".split())
         words = words if len(words) <= LONGEST_LINE or len(shown) == 1 else words[: LONGEST_LINE - 1] + "…"
         lines.append(f"{words[:1500].translate(_INERT)}\n{notice['url'] or ''}".strip())
     if more := alert.count - sum(notice["count"] for notice in shown):

@@ -14,7 +14,7 @@ from pressrun.cli.times import Times
 from pressrun.core.counts import METRICS
 from pressrun.core.errors import UNDECIDED, BadInput, Code
 from pressrun.core.jsontypes import Json
-from pressrun.faces.words import STATES
+from pressrun.wording import STATES
 from pressrun.worker import health
 
 _COLOURS = {"planned": "cyan", "waiting": "yellow", "good": "green", "bad": "red"}  # by tone

@@ -9,34 +9,10 @@ from pressrun.actions.views import AMENDMENTS, SlotView, TargetView
 from pressrun.actions.views.activity import Action, Entry, describe_move
 from pressrun.actions.withdrawing import Outcome
 from pressrun.core.errors import UNDECIDED, Code
-from pressrun.core.machines import State, Status
 from pressrun.core.reasons import release_words
 from pressrun.core.rules import parse_rules
+from pressrun.wording import STATES, STATUSES
 
-STATES: dict[State, tuple[str, str]] = {
-    "pending": ("Not scheduled yet", "quiet"),
-    "waiting_on_parent": ("Waiting for the article", "planned"),
-    "scheduled": ("Scheduled", "planned"),
-    "publishing": ("Going out", "planned"),
-    "verifying": ("Being checked", "waiting"),
-    "retrying": ("Trying again", "waiting"),
-    "manual_action_required": ("Left for you", "waiting"),
-    "published": ("Live", "good"),
-    "failed": ("Failed", "bad"),
-    "cancelled": ("Cancelled", "quiet"),
-    "withdrawn": ("Withdrawn", "quiet"),
-}
-STATUSES: dict[Status, tuple[str, str]] = {
-    "draft": ("Drafts", "quiet"),
-    "pending_review": ("In review", "waiting"),
-    "scheduled": ("Scheduled", "planned"),
-    "publishing": ("Under way", "planned"),
-    "published": ("Published", "good"),
-    "partially_failed": ("Partly failed", "bad"),
-    "failed": ("Failed", "bad"),
-    "cancelled": ("Cancelled", "quiet"),
-    "withdrawn": ("Withdrawn", "quiet"),
-}
 CODES: dict[str, str] = {
     Code.DEAD_LETTER: "Out of retries",
     Code.PUBLISH_INTERRUPTED: "May be live",

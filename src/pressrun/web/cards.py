@@ -5,12 +5,13 @@ from collections import Counter
 from pressrun.actions.views.calendar import Card, Posts
 from pressrun.core.plurals import listed
 from pressrun.faces import words
+from pressrun.wording import STATES
 
 IN_REVIEW = "awaiting_review"
 AWAITING_REVIEW = "Awaiting review"
 STATE_CHOICES = [
     (IN_REVIEW, AWAITING_REVIEW),
-    *((state, said) for state, (said, _) in words.STATES.items() if state != "retrying"),
+    *((state, said) for state, (said, _) in STATES.items() if state != "retrying"),
 ]
 _URGENCY = "bad", "waiting", "planned", "good", "quiet"
 
@@ -21,7 +22,7 @@ def _state_of(card: Card, posts: Posts) -> tuple[str, str]:
         return (AWAITING_REVIEW, "waiting") if card["status"] == "pending_review" else ("Draft", "quiet")
     has_article = any(each["example"]["parent"] for each in card["posts"])
     if example["state"] == "waiting_on_parent" and has_article and not example["held_up"]:
-        return words.STATES["scheduled"]
+        return STATES["scheduled"]
     return words.state_of(example)
 
 

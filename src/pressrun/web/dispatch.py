@@ -17,9 +17,10 @@ from pressrun.core import errors
 from pressrun.core.errors import Forbidden, NotFound, Problem, Unauthenticated, Unavailable
 from pressrun.core.threads import in_thread, work_of
 from pressrun.faces.http import limited, status_of
-from pressrun.web import filters, labels
+from pressrun.web import filters
 from pressrun.web.routes import SLOT, WORKSPACE, Route
 from pressrun.web.visit import Visit
+from pressrun.wording import field_of
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -127,7 +128,7 @@ def _handle(visit: Visit, route: Route) -> Response:
 
 def _refuse(visit: Visit, problem: Problem) -> Response:
     if visit.scripted:
-        field = labels.field_of(problem.message, visit.form.keys())
+        field = field_of(problem.message, visit.form.keys())
         error = {"code": problem.code, "message": visit.explain(problem), "field": field or ""}
         return JSONResponse({"error": error}, status_of(problem))
     if isinstance(problem, Unauthenticated) and visit.request.method != "POST":

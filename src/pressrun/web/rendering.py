@@ -18,7 +18,8 @@ from pressrun.core.errors import TooLarge
 from pressrun.core.plurals import counted, listed
 from pressrun.faces import words
 from pressrun.platforms import options
-from pressrun.web import charts, labels
+from pressrun.web import charts
+from pressrun.wording import labelled
 
 STATIC = Path(__file__).parent / "static"
 
@@ -108,7 +109,7 @@ TEMPLATES.filters.update(
     article_html=article_html,
     at_least=at_least,
     counted=counted,
-    labelled=labels.labelled,
+    labelled=labelled,
     listed=listed,
     sentence=words.sentence,
     thousands="{:,}".format,

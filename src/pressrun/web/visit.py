@@ -25,10 +25,10 @@ from pressrun.core.bearer import CLIENT_PATH
 from pressrun.core.errors import BadInput, Conflict, NotFound, Problem, Unauthenticated
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import MINUTE
-from pressrun.web import labels
 from pressrun.web.browser import Browser
 from pressrun.web.rendering import TEMPLATES, version_of
 from pressrun.web.times import Times
+from pressrun.wording import labelled
 
 _LOCAL = re.compile(r"/(?![/\\])[!-~]*")
 _LONGEST_MESSAGE = 300  # characters, which fit a cookie even at four bytes each
@@ -170,7 +170,7 @@ class Visit:
 
     def explain(self, problem: Problem) -> str:
         """Why the form was refused, with its fields named by their labels."""
-        return labels.labelled(problem.message, self.form.keys())
+        return labelled(problem.message, self.form.keys())
 
     def show_refused(self, problem: Problem, values: dict[str, str]) -> None:
         """Have the page show its form with these values, as one that was refused."""

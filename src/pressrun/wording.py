@@ -1,11 +1,37 @@
-"""Messages use the API's words. Pages say "post" for a slot or a target, and call a field by its label."""
+"""Messages use the API's words. Pages and alerts say "post" for a slot or a target, and a field's label."""
 
 import re
 from collections.abc import Collection
 from functools import cache
 
 from pressrun import platforms
-from pressrun.faces import words
+from pressrun.core.machines import State, Status
+
+# Each with the tone that it is shown in.
+STATES: dict[State, tuple[str, str]] = {
+    "pending": ("Not scheduled yet", "quiet"),
+    "waiting_on_parent": ("Waiting for the article", "planned"),
+    "scheduled": ("Scheduled", "planned"),
+    "publishing": ("Going out", "planned"),
+    "verifying": ("Being checked", "waiting"),
+    "retrying": ("Trying again", "waiting"),
+    "manual_action_required": ("Left for you", "waiting"),
+    "published": ("Live", "good"),
+    "failed": ("Failed", "bad"),
+    "cancelled": ("Cancelled", "quiet"),
+    "withdrawn": ("Withdrawn", "quiet"),
+}
+STATUSES: dict[Status, tuple[str, str]] = {
+    "draft": ("Drafts", "quiet"),
+    "pending_review": ("In review", "waiting"),
+    "scheduled": ("Scheduled", "planned"),
+    "publishing": ("Under way", "planned"),
+    "published": ("Published", "good"),
+    "partially_failed": ("Partly failed", "bad"),
+    "failed": ("Failed", "bad"),
+    "cancelled": ("Cancelled", "quiet"),
+    "withdrawn": ("Withdrawn", "quiet"),
+}
 
 _LABELS = {
     # The composer.
@@ -106,7 +132,7 @@ def _labels() -> dict[str, str]:
         for each in adapters
         for field in (*each.credentials, *each.options, *each.post_options)
     }
-    states = {name: said for name, (said, _) in (words.STATES | words.STATUSES).items() if "_" in name}
+    states = {name: said for name, (said, _) in (STATES | STATUSES).items() if "_" in name}
     return of_platforms | {"access_token": "Access token", "app_password": "App password"} | states | _LABELS
 
 
