@@ -28,7 +28,7 @@ def test_a_writer_drafts_and_submits_and_finds_no_way_to_publish(world, assistan
     network, writer = world.connect("mastodon"), assistant("writer")
     offered = writer.tools()
     assert {tool.name for tool in TOOLS} - offered.keys() == {"schedule_post", "withdraw_post"}
-    assert writer("list_channels") == {"channels": [{"name": "mastodon", "platform": "mastodon"}]}
+    assert writer("list_channels")["channels"] == [{"name": "mastodon", "platform": "mastodon"}]
     assert writer("preview_post", **HELLO | {"text": "a" * 501})["posts"][0]["problems"]
     assert find.slots(world.owner)["items"] == []
 

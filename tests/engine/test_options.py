@@ -2,7 +2,7 @@
 
 import pytest
 
-from pressrun.actions import channels, corrections, slots
+from pressrun.actions import channels, corrections, duplicates, slots
 from pressrun.actions.views import find, previews
 from pressrun.core.errors import BadInput, Conflict
 from pressrun.core.inputs import ChannelIn, SlotIn, parse
@@ -163,6 +163,16 @@ def test_a_correction_keeps_the_options_and_counts_the_warning(world):
     [post] = network.posts
     assert (post.now_says, post.raw["poll"]["options"]) == ("Put right", ["Tea", "Coffee"])
     assert sent(network, "spoiler_text", "sensitive") == [("Food", True)]
+
+
+def test_a_duplicate_goes_out_with_the_options(world):
+    network = world.connect("mastodon")
+    slot = world.post(targets=to(warning="Food", poll=["Tea", "Coffee"]))
+    world.work()
+    world.edit(duplicates.duplicate(world.owner, slot["id"], world.owner), scheduled_at="now")
+    world.work()
+    first, second = sent(network, "spoiler_text", "poll")
+    assert (first, second[0]) == (second, "Food")
 
 
 def test_a_repeat_keeps_the_warning_and_the_audience_but_asks_no_poll_again(world, site):

@@ -84,9 +84,11 @@ def create(app: App) -> FastAPI:
 @cache
 def schema() -> Json:
     routes = [route for router in ROUTERS for route in router.routes]
-    return get_openapi(
+    document = get_openapi(
         title="Pressrun",
         version=__version__,
         description="Times are RFC 3339 in UTC. Durations read like 90s, 5m, 2h or 1d.",
         routes=[route.for_schema() if isinstance(route, Route) else route for route in routes],
     )
+    platforms.add_option_schemas(document["components"]["schemas"])
+    return document

@@ -6,6 +6,7 @@ from pressrun import platforms
 from pressrun.actions import paging
 from pressrun.actions.paging import Page
 from pressrun.api import routing
+from pressrun.core.jsontypes import Json
 from pressrun.platforms.base import Field, option
 from pressrun.platforms.options import Option, written
 
@@ -31,6 +32,32 @@ class PlatformView:
 def _default(of: Option) -> Field:
     choices = ("yes", "no") if of.kind == "flag" else tuple(dict(of.choices))
     return option(of.name, of.label, of.help, written(of.default), choices=choices)
+
+
+def _schema(option: Option) -> Json:
+    if option.kind == "list":
+        kind: Json = {"type": ["array", "string", "null"], "items": {"type": "string"}}
+    elif option.kind == "choice":
+        kind = {"enum": [*dict(option.choices), None]}
+    else:
+        kind = {"type": ["boolean" if option.kind == "flag" else "string", "null"]}
+    return kind | {"title": option.label, "description": f"It takes {option.takes}. {option.help}".strip()}
+
+
+def add_option_schemas(schemas: Json) -> None:
+    """Which options a target takes depends on its channel's platform, which its model cannot know."""
+    each = {
+        f"{name.capitalize()}Options": {
+            "type": "object",
+            "properties": {option.name: _schema(option) for option in declared},
+            "additionalProperties": False,
+        }
+        for name in platforms.OFFERED
+        if (declared := platforms.get(name).post_options)
+    }
+    schemas |= each
+    choices = [{"$ref": f"#/components/schemas/{name}"} for name in each]
+    schemas["TargetIn"]["properties"]["options"]["anyOf"] = [*choices, {"type": "null"}]
 
 
 def _view(name: str) -> PlatformView:

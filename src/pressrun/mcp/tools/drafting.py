@@ -72,10 +72,10 @@ def preview_post(caller: Caller, given: PreviewIn) -> Answer:
 
 def draft_post(caller: Caller, given: DraftIn) -> Answer:
     """Save a draft, or edit one. Nothing goes out. A social post is `text` and `targets`, and a target may
-    have a text of its own. For an article, add `article` with its blog's `channel`, a `title` and a Markdown
-    `body`; to share one that is live, give its `url` and `title`. With an article, `text` may be left out,
-    or use {title} and {url}. The same content twice makes one draft. In an edit, `targets` is the whole new
-    list: name every channel that is to stay."""
+    have a text of its own, and `options` such as a content warning (list_channels has them). For an article,
+    add `article` with its blog's `channel`, a `title` and a Markdown `body`; to share one that is live, give
+    its `url` and `title`. With an article, `text` may be left out, or use {title} and {url}. The same content
+    twice makes one draft. In an edit, `targets` is the whole new list: name every channel that is to stay."""
     if given.slot_id:
         _edit(caller, given.slot_id, given)
         return _saved(caller, given.slot_id)

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from pydantic import Field
 
+from pressrun import platforms
 from pressrun.actions import proposals, workspaces
 from pressrun.actions.caller import Caller
 from pressrun.actions.views import attention, find, results, short_slots
@@ -109,7 +110,14 @@ def list_channels(caller: Caller, given: ChannelsIn) -> Answer:
         )
         for channel in page["items"]
     ]
-    return Answer({"channels": channels} | pick(page, "next_cursor"))
+    takes = {
+        name: {option.name: option.takes for option in declared}
+        for name in sorted({channel["platform"] for channel in page["items"]})
+        if (declared := platforms.get(name).post_options)
+    }
+    return Answer(
+        {"channels": channels} | pick({"post_options": takes}, "post_options") | pick(page, "next_cursor")
+    )
 
 
 def find_posts(caller: Caller, given: FindIn) -> Answer:
