@@ -126,12 +126,11 @@ _NAMES = re.compile(
 
 @cache
 def _labels() -> dict[str, str]:
-    adapters = map(platforms.get, platforms.OFFERED)
+    adapters = [*map(platforms.get, platforms.OFFERED)]
     of_platforms = {
-        field.name: field.label
-        for each in adapters
-        for field in (*each.credentials, *each.options, *each.post_options)
+        field.name: field.label for each in adapters for field in (*each.credentials, *each.options)
     }
+    of_platforms |= {option.name: option.label for each in adapters for option in each.post_options}
     states = {name: said for name, (said, _) in (STATES | STATUSES).items() if "_" in name}
     return of_platforms | {"access_token": "Access token", "app_password": "App password"} | states | _LABELS
 
