@@ -84,6 +84,20 @@ def test_a_wrong_option_is_refused_with_its_cause(world, targets, why):
     assert find.slots(world.owner)["items"] == []
 
 
+@pytest.mark.parametrize(
+    ("default", "why"),
+    [
+        ({"poll_duration": "1m"}, "from 5 minutes"),
+        ({"warning": "w" * 500}, "no room"),
+        ({"poll": "A|B"}, "no 'poll'"),
+    ],
+)
+def test_a_default_that_no_post_could_have_is_refused(world, default, why):
+    world.connect("mastodon")
+    with pytest.raises(BadInput, match=why):
+        set_defaults(world, **default)
+
+
 def test_a_warning_with_media_alone_is_refused(world):
     world.connect("mastodon")
     with pytest.raises(BadInput, match="a content warning needs one"):

@@ -17,7 +17,7 @@ from pressrun.core.wallclock import need_zone
 from pressrun.net.verdicts import Reconnect, Setback
 from pressrun.platforms.base import Account
 from pressrun.platforms.options import LANGUAGE
-from pressrun.publishing import channel_changes, planner, repeats
+from pressrun.publishing import channel_changes, planner, preflight, repeats
 from pressrun.publishing.connections import credentials_of
 from pressrun.publishing.directory import Directory
 from pressrun.store import channels
@@ -178,6 +178,8 @@ def _merged(before: Channel, body: ChannelIn) -> Channel:
     )
     manual = after.rules.manual
     after.options = connecting.options_of(adapter, before.options, body.options or {}, complete=not manual)
+    if after.defaults != before.defaults and (found := preflight.default_problems(after)):
+        raise BadInput(" ".join(found))
     if (parts := urlsplit(after.url)).username or parts.query or parts.fragment:
         raise BadInput("url: give the site's plain address, with no user name, ? or #.")
     if manual and adapter.is_blog:

@@ -73,6 +73,21 @@ def _option_problems(channel: Channel, chosen: Json, has_media: bool) -> list[st
     return [*filter(None, found), *adapter.option_problems(first, channel.account)]
 
 
+def default_problems(channel: Channel) -> list[str]:
+    """Why the channel's defaults would have its posts refused."""
+    adapter, defaults = channel.adapter, channel.defaults or {}
+    found = [
+        option.problem(defaults[option.name], adapter.label, has_media=False)
+        for option in adapter.options_on(channel.account)
+        if option.name in defaults
+    ]
+    if (limit := adapter.limit(channel.account)) and adapter.options_length(defaults) >= limit:
+        found.append(
+            f"The content warning leaves no room for a text, since {adapter.label} allows {limit:,}."
+        )
+    return [*filter(None, found)]
+
+
 def _unused_options(channel: Channel, target: Target) -> list[str]:
     """An option that was given would be dropped if the one that it belongs to is missing."""
     labels = {option.name: option.label for option in channel.adapter.post_options}
