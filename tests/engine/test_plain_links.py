@@ -1,5 +1,7 @@
 """A link in a plain post is treated as an article's is: it gets the channel's tags, and a card."""
 
+import asyncio
+import threading
 from dataclasses import replace
 
 import pytest
@@ -7,9 +9,10 @@ import pytest
 from pressrun.actions import imports, media, slots
 from pressrun.actions.views import find
 from pressrun.core.errors import Conflict
+from pressrun.publishing import link_cards
 from pressrun.publishing.saving import copies
 from pressrun.sandbox import Fault
-from tests.media.samples import photo
+from tests.media.samples import film, photo
 from tests.sources.sites import Site, answering
 from tests.world import both_databases
 
@@ -82,12 +85,50 @@ def test_a_writers_imported_rows_have_their_cards_stored(world, site):
     assert sorted(len(slot["link_cards"]) for slot in find.slots(world.owner)["items"]) == [0, 1]
 
 
-def test_links_past_the_limit_of_one_request_go_without_a_card(world, site, monkeypatch):
-    monkeypatch.setattr(copies, "MOST_CARDS", 2)
+def test_links_go_without_a_card_once_a_request_has_spent_its_time_on_others(world, site, monkeypatch):
+    async def slow(request):
+        world.clock.advance(copies.CARDS_WITHIN // 2)
+        return await answering(PAGE.encode())(request)
+
+    monkeypatch.setattr(copies, "_AT_ONCE", 1)
     world.connect("bluesky")
+    site.pages["/brew"] = slow
     links = [f"{site.url}/brew?page={number}" for number in range(3)]
     slot = world.post("bluesky", text=links[0], replies=links[1:], review=True)
     assert [card["url"] for card in slot["link_cards"]] == links[:2]
+
+
+@pytest.mark.parametrize(("path", "cards"), [("/brew", []), ("/cup.jpg", [("Cold brew at home", None)])])
+def test_a_site_that_never_answers_holds_up_no_save_and_no_lock(world, site, monkeypatch, path, cards):
+    saved, changed = threading.Event(), []
+
+    async def silent(request):
+        changed.append(await asyncio.to_thread(world.configure, timezone="Europe/Lisbon"))
+        await asyncio.to_thread(saved.wait)
+        return await answering(status=404)(request)
+
+    monkeypatch.setattr(link_cards, "LONGEST_WAIT", 2)
+    world.connect("bluesky")
+    site.pages[path] = silent
+    try:
+        slot = world.post("bluesky", text=f"{site.url}/brew", review=True)
+    finally:
+        saved.set()
+    assert changed
+    assert [(card["title"], card["image"]) for card in slot["link_cards"]] == cards
+
+
+def test_a_video_in_the_place_of_a_cards_picture_is_not_stored(world, site):
+    world.connect("bluesky")
+    site.pages["/cup.jpg"] = answering(film(), "image/jpeg")
+    [card] = world.post("bluesky", text=f"{site.url}/brew", review=True)["link_cards"]
+    assert card["image"] is None
+
+
+def test_a_private_page_is_not_read_for_a_card(world, site):
+    world.connect("bluesky")
+    world.app.settings = replace(world.app.settings, private_hosts=frozenset())
+    assert world.post("bluesky", text=f"{site.url}/brew", review=True)["link_cards"] == []
 
 
 def test_a_link_in_a_reply_gets_its_card_there(world, site):

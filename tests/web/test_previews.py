@@ -42,6 +42,51 @@ def test_every_network_shows_a_posts_words_as_text_and_loads_nothing_from_elsewh
         assert all(address.startswith(("/static/", "/w/")) for address in page.attributes("src"))
 
 
+def words_of(pieces):
+    return "".join(piece.address or piece.text for piece in pieces).split()
+
+
+@pytest.mark.parametrize("kind", ["words", "pictures", "video", "article"])
+def test_each_network_receives_the_words_files_and_alt_texts_of_its_preview(world, linked, address, kind):
+    world.app.settings = replace(world.app.settings, base_url=address)
+    files = {
+        "pictures": lambda: [upload(world), upload(world, photo((300, 400)), alt="A jar")],
+        "video": lambda: [upload(world, film(size=80_000), "cup.mp4")],
+    }.get(kind, list)()
+    networks, targets = {}, []
+    for name in SOCIAL:
+        adapter = platforms.get(name)
+        takes = adapter.media.video_size if kind == "video" else adapter.media.images
+        if not adapter.manual_only and (takes if files else kind == "article" or not adapter.media.required):
+            networks[name] = world.connect(name, utm={"source": name})
+            targets.append({"channel": name, "replies": ["And (one) more"] if adapter.replies else []})
+    fields = {"text": f"*Cold* <b>brew</b> & [水] {linked.url}/x_y, #slow\n\n1. Wait", "media": files}
+    if kind == "article":
+        world.connect("ghost", "blog")
+        article = {"channel": "blog", "title": "Cold & slow", "body": "Wait.", "image": upload(world)}
+        fields = {"text": "{title}: {url} today", "article": article}
+    slot = world.post(targets=targets, **fields)
+    shown = {
+        name: [
+            (
+                [word for half in (part.shown, part.rest) for word in words_of(half)],
+                ["" if each.loses_alt else each.alt for each in part.pictures],
+            )
+            for part in appearance.parts
+        ]
+        for name, appearance in appearances(world, slot).items()
+        if name in networks
+    }
+    for wait in (None, *["1m"] * 6):
+        world.work(wait)
+    if kind == "article":
+        networks["linkedin"].posts[0].media.pop()  # its card's picture
+    assert shown == {
+        name: [(post.text.split(), [each["alt"] or "" for each in post.media]) for post in network.posts]
+        for name, network in networks.items()
+    }
+
+
 def cards_sent(name, network):
     def card(raw):
         if name == "bluesky":
@@ -113,7 +158,8 @@ def test_a_reviewer_is_told_that_a_link_gets_no_card(world, linked):
         ("one two three", Cut("more", 10), "one two", "three"),
         ("a\nb\nc", Cut("more", 100, lines=2), "a\nb", "c"),
         ("see https://a.example/long", Cut("more", 10), "see ", "https://a.example/long"),
-        ("👩‍👩‍👧👩‍👩‍👧", Cut("more", 7), "👩‍👩‍👧", "👩‍👩‍👧"),
+        ("👩‍👩‍👧👩‍👩‍👧", Cut("more", 1), "👩‍👩‍👧", "👩‍👩‍👧"),
+        ("👩‍👩‍👧 🇵🇹", Cut("more", 3), "👩‍👩‍👧 🇵🇹", ""),
         ("水" * 40, Cut("more", 10), "水" * 10, "水" * 30),
     ],
 )

@@ -92,6 +92,7 @@ class MediaRules:
     image: ImageRules = ImageRules()
     card: ImageRules | None = None  # set where the adapter builds the link card itself
     alt: int = 1000
+    alt_on: tuple[str, ...] = ("image", "video")  # the kinds of file that go out with their alt text
     video_size: int = 0  # 0: no video
     least_video_size: int = 0
     video_seconds: tuple[float, float] = (0, 86_400)

@@ -48,7 +48,9 @@ class Facebook(Graph):
         scope_option("each post's counts"),
     )
     post_options = (LINK_PREVIEW.but(first_only=True),)
-    media = MediaRules(images=10, image=ImageRules(size=4_000_000), video_size=1_000_000_000, fetched=True)
+    media = MediaRules(
+        images=10, image=ImageRules(size=4_000_000), alt_on=("image",), video_size=1_000_000_000, fetched=True
+    )
     longest_text, longest_reply = 63_206, 8000
     replies = "comment"
     corrects = Ability("through the app that posted it; the link card stays as it was")

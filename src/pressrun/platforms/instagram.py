@@ -98,6 +98,7 @@ class Instagram(Containers):
     media = MediaRules(
         images=10,
         image=ImageRules(("image/jpeg",), size=8_000_000, side=1800, aspect=(0.8, 1.91)),
+        alt_on=("image",),
         video_size=300_000_000,
         video_seconds=(3, 900),
         required=True,

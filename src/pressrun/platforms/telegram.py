@@ -34,7 +34,9 @@ class Telegram(Platform):
         Field("bot_token", "Bot token", "From @BotFather."),
         Field("chat_id", "Chat", "The @name of a public channel, or a chat's number.", secret=False),
     )
-    media = MediaRules(images=10, image=ImageRules(side=2560, aspect=(0.05, 20)), video_size=50_000_000)
+    media = MediaRules(
+        images=10, image=ImageRules(side=2560, aspect=(0.05, 20)), video_size=50_000_000, alt_on=()
+    )
     post_options = (
         SENSITIVE,
         LINK_PREVIEW,

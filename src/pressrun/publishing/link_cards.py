@@ -8,12 +8,17 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from pressrun.app import App
+from pressrun.core.errors import BadInput
 from pressrun.core.jsontypes import Json
 from pressrun.core.links import first_link
 from pressrun.core.templates import address_key
+from pressrun.media import files, library
+from pressrun.net.reply import Reply
 from pressrun.platforms.options import LINK_PREVIEW, POLL
 from pressrun.publishing import texts
 from pressrun.sources import pages
@@ -21,6 +26,8 @@ from pressrun.store.records import Channel, Slot, Target
 
 if TYPE_CHECKING:
     from pressrun.net.http import Http
+
+LONGEST_WAIT = 10  # seconds, for a page and its picture together, since a person waits for the save
 
 
 def are_built(channel: Channel) -> bool:
@@ -45,13 +52,43 @@ def link_of(slot: Slot, target: Target, channel: Channel, number: int) -> str:
     return first_link([target.text, *(target.replies or ())][number])
 
 
+async def _fetch(app: App, http: Http, workspace_id: int, address: str) -> Reply:
+    reply = await pages.fetch(http, address, await asyncio.to_thread(app.trusted_origins, workspace_id))
+    pages.expect_ok(reply)
+    return reply
+
+
 async def read(app: App, http: Http, workspace_id: int, link: str) -> Json | None:
     """None for a page without a title. Raises `BadInput` if it cannot be fetched."""
-    reply = await pages.fetch(http, link, await asyncio.to_thread(app.trusted_origins, workspace_id))
-    pages.expect_ok(reply)
-    page = await asyncio.to_thread(pages.read, reply)
+    page = await asyncio.to_thread(pages.read, await _fetch(app, http, workspace_id, link))
     image = {"url": page.image} if page.image else None
     return {"url": link, "title": page.title, "excerpt": page.excerpt, "image": image} if page.title else None
+
+
+def store(app: App, workspace_id: int, link: str) -> Json | None:
+    """With its picture as an upload. Nobody chose either, so a post goes without whichever cannot be had."""
+
+    async def fetch(http: Http) -> tuple[Json | None, bytes]:
+        card, picture = None, b""
+        with suppress(BadInput, TimeoutError):
+            async with asyncio.timeout(LONGEST_WAIT):
+                card = await read(app, http, workspace_id, link)
+                if card and card["image"]:
+                    picture = (await _fetch(app, http, workspace_id, card["image"]["url"])).body
+        return card, picture
+
+    card, picture = app.online(fetch)
+    return card and card | {"image": _uploaded(app, workspace_id, link, picture)}
+
+
+def _uploaded(app: App, workspace_id: int, link: str, picture: bytes) -> Json | None:
+    with suppress(BadInput):
+        if files.type_of(picture[: files.HEAD]).startswith("image/"):
+            with library.new_upload(app, "") as draft:
+                draft.write_bytes(picture)
+                name = f"Link card of {urlsplit(link).hostname}"
+                return {"id": library.add(app, workspace_id, draft, name, "").id}
+    return None
 
 
 def key_of(link: str) -> str:

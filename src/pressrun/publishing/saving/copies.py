@@ -7,12 +7,14 @@ gets a copy of each link card that it is to have.
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from urllib.parse import urlsplit
 
 from pressrun.app import App
 from pressrun.core.errors import BadInput, TooLarge
 from pressrun.core.inputs import MediaIn, parse
 from pressrun.core.jsontypes import Json
+from pressrun.core.time import SECOND, Instant
 from pressrun.media import library
 from pressrun.publishing import link_cards, withdrawing
 from pressrun.publishing.saving import content
@@ -21,7 +23,7 @@ from pressrun.store.change import Change
 from pressrun.store.records import Slot, Target
 
 MOST = 2000  # addresses in one request
-MOST_CARDS = 200  # in one request; further links go without, so that a large import does not take hours
+CARDS_WITHIN = 40 * SECOND  # in one request; further links go without, so that no import takes hours
 _AT_ONCE = 4
 _MAY_HAVE_IMAGES = re.compile(r"!\[|<im", re.IGNORECASE)
 
@@ -75,9 +77,8 @@ class Copies:
         key = link_cards.key_of(link)
         if key in self._cards:
             return self._cards[key]
-        if len(self._wanted_links) + len(self._cards) < MOST_CARDS:
-            self._wanted_links.setdefault(key, link)
-        return {"url": link, "title": "", "excerpt": "", "image": None} if key in self._wanted_links else None
+        self._wanted_links.setdefault(key, link)
+        return {"url": link, "title": "", "excerpt": "", "image": None}
 
     def fetch(self) -> None:
         """Store what is missing. A file's failure is raised later, by the slot that needs it."""
@@ -89,8 +90,8 @@ class Copies:
             raise TooLarge(f"At most {MOST:,} files can be fetched for review at once. Send fewer posts.")
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             self._fetched.update(zip(addresses, pool.map(self._upload, addresses), strict=True))
-            links = self._wanted_links
-            self._cards.update(zip(links, pool.map(self._card, links.values()), strict=True))
+            links, card = self._wanted_links, partial(self._card, self._app.clock.now() + CARDS_WITHIN)
+            self._cards.update(zip(links, pool.map(card, links.values()), strict=True))
         for body, images in bodies.items():
             ids = {address: id for address in images if isinstance(id := self._fetched[address], int)}
             new = markup.with_uploads(body, ids) if ids else body
@@ -103,16 +104,10 @@ class Copies:
         self._wanted_bodies.clear()
         self._wanted_links.clear()
 
-    def _card(self, link: str) -> Json | None:
-        """Nobody chose the card or its picture, so a post goes without whichever cannot be fetched."""
-        try:
-            card = self._app.online(lambda http: link_cards.read(self._app, http, self._workspace_id, link))
-        except BadInput:
-            return None
-        if card and card["image"]:
-            id = self._upload(card["image"]["url"])
-            card["image"] = {"id": id} if isinstance(id, int) else None
-        return card
+    def _card(self, until: Instant, link: str) -> Json | None:
+        return (
+            link_cards.store(self._app, self._workspace_id, link) if self._app.clock.now() < until else None
+        )
 
     def _upload(self, address: str) -> int | str:
         try:

@@ -56,6 +56,7 @@ class Appearance:
     layout: Layout
     author: str
     article: Json | None = None  # on a blog, in place of `parts`
+    text: str = ""  # of its first part, as it is sent
     parts: list[Part] = field(default_factory=list)
     has_comments: bool = False  # its replies are comments, and not a thread
     link_to_come: str = ""  # the address that the article will probably get
@@ -117,6 +118,7 @@ class _Post:
             self._channel.platform,
             self._layout,
             _author(self._channel),
+            text=written[0],
             parts=parts,
             has_comments=self._channel.adapter.replies == "comment",
             link_to_come="" if self._slot.url else self._link,
@@ -156,8 +158,8 @@ class _Post:
         )
 
     def _pictures(self) -> list[Picture]:
-        padded_to = None if self._channel.rules.manual else self._channel.adapter.media.image.aspect
-        found = [pictures.picture_of(reference, self._known, padded_to) for reference in self._media]
+        rules = None if self._channel.rules.manual else self._channel.adapter.media
+        found = [pictures.picture_of(reference, self._known, rules) for reference in self._media]
         pictures.frame(found, self._layout.crop)
         return found
 
@@ -189,8 +191,9 @@ class _Post:
 
     def _card(self, link: str, number: int) -> Card:
         slot = self._slot
-        stored = None if slot.status == "draft" else slot.link_cards  # a draft's pages are read again
-        if not (page := slot.article_content if link == self._link else link_cards.find(stored, link)):
+        if not (
+            page := slot.article_content if link == self._link else link_cards.find(slot.link_cards, link)
+        ):
             return Card(link)
         # Pressrun uploads files only for the first part.
         cover = None if number and link_cards.are_built(self._channel) else page.get("image")

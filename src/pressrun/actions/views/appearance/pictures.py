@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pressrun.core.jsontypes import Json
+from pressrun.platforms.base import MediaRules
 from pressrun.platforms.layouts import Crop
 from pressrun.store.uploads import Upload
 
@@ -22,6 +23,7 @@ class Picture:
     shape: float  # as it is sent
     is_padded: bool  # Pressrun adds margins to give it that shape
     is_deleted: bool = False  # an upload can be, once its posts are out
+    loses_alt: bool = False  # the network takes none for it
     frame: float | None = None  # None where the feed has no room for it
 
     @property
@@ -29,16 +31,16 @@ class Picture:
         return self.frame is None or not math.isclose(self.frame, self.shape, rel_tol=0.01)
 
 
-def picture_of(
-    reference: Json, known: Mapping[int, Upload], padded_to: tuple[float, float] | None = None
-) -> Picture:
+def picture_of(reference: Json, known: Mapping[int, Upload], rules: MediaRules | None = None) -> Picture:
+    """With `rules`, as Pressrun sends it to that network."""
     upload = known.get(reference.get("id", 0))
     is_video = bool(upload and upload.type.startswith("video/"))
     own = upload.width / upload.height if upload and upload.width and upload.height else _UNKNOWN_SHAPE
-    shape = _within(own, *padded_to) if padded_to and not is_video else own
+    shape = _within(own, *rules.image.aspect) if rules and rules.image.aspect and not is_video else own
     alt = reference.get("alt") or (upload.alt if upload else "")
     id, url = upload.id if upload else None, reference.get("url", "")
-    return Picture(id, url, alt, is_video, shape, shape != own, not (upload or url))
+    loses_alt = rules is not None and ("video" if is_video else "image") not in rules.alt_on
+    return Picture(id, url, alt, is_video, shape, shape != own, not (upload or url), loses_alt)
 
 
 def frame(pictures: Sequence[Picture], crop: Crop) -> None:

@@ -13,6 +13,7 @@ _LINE = 50  # characters, on a phone
 _LINK_AT_MOST = 23  # characters that a link counts toward a cut, since those who cut also shorten links
 _SHORT_LINK = 30
 _TAG = regex.compile(r"(?<![\w/&@#])([#＃]\d*[^\W\d]\w*|@\w(?:[\w.@-]*\w)?)")
+_CHARACTER = regex.compile(r"\X")  # as a reader counts them, so that an emoji is one
 _UNIT = regex.compile(r"[\p{L}\p{N}\p{P}\p{M}]{1,20}(?=\s|$)|\X")  # a short word, or else one character
 
 
@@ -64,7 +65,8 @@ def split_at(cut: Cut | None, pieces: list[Piece]) -> tuple[list[Piece], list[Pi
         offset = 0
         units = (unit[0] for unit in _UNIT.finditer(piece.text)) if piece.kind == "plain" else [piece.text]
         for unit in units:
-            length = min(len(unit), _LINK_AT_MOST) if piece.kind == "link" else len(unit)
+            length = len(_CHARACTER.findall(unit))
+            length = min(length, _LINK_AT_MOST) if piece.kind == "link" else length
             characters, column = characters + length, column + length
             if "\n" in unit:
                 lines, column = lines + 1, 0
