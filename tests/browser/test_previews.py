@@ -37,7 +37,11 @@ def test_what_is_previewed_and_approved_is_what_the_networks_receive(world, sign
     page.set_viewport_size(PHONE)
     assert findings(page) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    page.goto("/slots/1")
     people.member("editor").press("/slots/1/review", "Approve and publish now")
+    page.go_back()
+    page.wait_for_load_state()
+    expect(page.get_by_role("button", name="Approve and publish now")).to_have_count(0)
     world.work(), world.work("1m")
 
     [on_bluesky], [on_linkedin] = bluesky.posts, linkedin.posts
@@ -57,6 +61,10 @@ def test_the_cut_and_a_warning_open_and_close_without_script(world, browser, sig
     with browser.new_context(base_url=address, java_script_enabled=False, storage_state=state) as context:
         page = context.new_page()
         page.goto(f"/slots/{slot['id']}")
+        expect(page.locator(".on-network:visible")).to_have_count(0)
+        expect(page.get_by_text("Content warning · Poll · 2 parts")).to_be_visible()
+        for folded in page.locator(".folded > summary").all():
+            folded.click()
         rest = page.locator(".on-linkedin").get_by_text("The cheapest bean won.")
         expect(rest).to_be_hidden()
         page.get_by_text("…more").click()
