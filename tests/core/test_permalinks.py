@@ -14,11 +14,11 @@ from pressrun.core import permalinks
         ("/index.php/2026/12/old.html", "/index.php/2027/03/caf%C3%A9.html"),
         ("/?p=12", None),
         ("/archives/12/old/", None),
+        ("/iced-tea/old/", None),
         ("/older/", None),
     ],
 )
 def test_an_address_is_made_like_an_earlier_one_or_not_at_all(earlier, expected):
-    found = permalinks.like(
-        f"https://a.example{earlier}", "old", date(2026, 12, 31), "café", date(2027, 3, 1)
-    )
+    example = permalinks.Example(f"https://a.example{earlier}", "old", date(2026, 12, 31), ["Iced Tea"])
+    found = permalinks.like(example, "café", date(2027, 3, 1))
     assert found == (expected and f"https://a.example{expected}")

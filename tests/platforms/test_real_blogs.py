@@ -248,6 +248,15 @@ async def test_a_future_post_is_waited_for_and_then_adopted(blog, clock):
 
 
 @wordpress
+async def test_connecting_notes_the_address_of_the_latest_article(blog, http):
+    live = await blog.send(blog.article(categories=["Guides & tips"]))
+    [held], (_, connection) = await blog.posts(), await connect(http, blog.channel)
+    noted = connection.account["latest_article"]
+    assert (noted["url"], noted["slug"], noted["day"]) == (live.url, held["slug"], held["date"][:10])
+    assert noted["topics"] == (["guides-tips"] if "class_list" in held else [])
+
+
+@wordpress
 async def test_the_api_root_for_plain_permalinks_publishes_too(blog, tmp_path):
     blog.connection.account["root"] = wordpress_api.ROOTS[1]
     live = await blog.send(blog.article(categories=["Guides & tips"], image=picture(tmp_path)))

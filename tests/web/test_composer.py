@@ -4,9 +4,11 @@ import pytest
 
 from pressrun.actions import workspaces
 from pressrun.actions.caller import as_owner
+from pressrun.actions.channels import test as check_channel
 from pressrun.actions.views import find
 from pressrun.store.records import Slot
 from tests.web.furnished import failed_post, picture
+from tests.world import both_databases
 
 POST = "/w/1/compose?kind=post"
 LATER = "2027-03-02T10:00"
@@ -195,14 +197,57 @@ def test_among_many_channels_the_others_are_found_by_name(world, owner):
 @pytest.mark.parametrize(
     ("earlier", "said"),
     [
-        ("/2027/03/01/cold-brew-at-home/", "Expected at https://a.example/2027/03/02/iced/"),
-        ("/coffee/cold-brew-at-home/", "The blog chooses its address"),
-        ("/?p=7", "The blog chooses its address"),
+        ("/2027/03/01/cold-brew-at-home/", "Probably at https://a.example/2027/03/02/iced/"),
+        ("/coffee/cold-brew-at-home/", "The blog chooses its address. A guess: {blog}/iced/"),
+        ("/?p=7", "The blog chooses its address. A guess: {blog}/iced/"),
     ],
 )
-def test_the_address_goes_by_that_of_the_blogs_last_article(world, owner, earlier, said):
+@both_databases
+def test_the_title_and_the_posts_go_by_the_address_of_the_blogs_last_article(world, owner, earlier, said):
     world.article("blog", article={"tags": ["Coffee"]})
     world.work()
     with world.owner.change() as change:
         change.edit(change.get(Slot, 1), url=f"https://a.example{earlier}")
-    assert said in owner.press("/w/1/compose", "Schedule", title="Iced", at=LATER, to="/w/1/compose/preview")
+    said = said.format(blog=find.channel(world.owner, 1)["url"])
+    typed = {"title": "Iced", "body": "Steep.", "at": LATER, "channel": "mastodon"}
+    page = owner.press("/w/1/compose", "Schedule", typed, to="/w/1/compose/preview")
+    assert said in page and page.attributes("data-card") == [said.split()[-1]]
+    assert owner.press("/w/1/compose", "Schedule", typed).attributes("data-card") == [said.split()[-1]]
+
+
+def test_the_first_article_on_wordpress_goes_by_one_that_the_blog_had_already(world, owner):
+    world.sandbox["wordpress"].folder = "%Y/%m/%d/"
+    world.connect("wordpress")
+    typed = {"title": "Iced", "body": "Steep.", "when": "now", "blog": "wordpress"}
+    assert "A guess" in owner.press("/w/1/compose", "Schedule", typed, to="/w/1/compose/preview")
+    blog = world.sandbox["wordpress"]
+    [site] = blog.sites.values()
+    blog.store(
+        site,
+        {"id": 99, "title": "Hello world", "content": "", "excerpt": "", "meta": {}, "status": "publish"},
+        {},
+    )
+    check_channel(world.owner, 4)
+    page = owner.press("/w/1/compose", "Schedule", typed, to="/w/1/compose/preview")
+    owner.press("/w/1/compose", "Schedule", typed)
+    world.work()
+    url = every(world)[0]["article"]["url"]
+    assert f"Probably at {url}" in page and url.endswith("/2027/03/01/iced/")
+
+
+def test_an_edit_that_is_sent_again_takes_effect_once_and_blames_nobody(world, owner):
+    slot = world.post("mastodon", at=LATER)
+    page = owner.open("/slots/1/edit")
+    owner.press(page, "Save changes", text="Mine", when="now")
+    world.work()
+    assert "saved already" in owner.press(page, "Save changes", text="Mine", when="now")
+    assert owner.press(page, "Save changes", text="Other", when="now").status == 409
+    assert [post.text for post in world.sandbox["mastodon"].posts] == [world.slot(slot)["text"]] == ["Mine"]
+
+
+def test_replacing_a_newer_version_takes_the_times_that_the_form_shows(world, owner):
+    slot = world.post("mastodon", at=LATER)
+    page = owner.open("/slots/1/edit")
+    owner.press(page, "Save changes", at="2027-03-01T23:00", expires_at="2027-03-01T23:30")
+    owner.press(page, "Save changes", text="Mine", overwrite="on")
+    assert (world.slot(slot)["scheduled_at"], world.slot(slot)["expires_at"]) == (slot["scheduled_at"], None)

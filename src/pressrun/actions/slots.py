@@ -92,10 +92,12 @@ def _create(
     return change, ids
 
 
-def save(caller: Caller, request: Request) -> SlotView:
+def save(caller: Caller, request: Request, *, key: str | None = None) -> SlotView:
+    """`key` is noted with the slot, so that the caller can tell later that this took effect."""
     prepared = saving.prepare(caller.app, permissions.author(caller), [request])
     with caller.change() as change:
         slot = Saver(change, prepared).save(request)
+        idempotency.once(change, caller.workspace_id, key, "", lambda: [slot.id])
         change.finish()
         return slot_view(caller, change, slot)
 
@@ -123,11 +125,11 @@ def _refuse_over(change: Change, slot: Slot) -> None:
         raise IllegalMove("Nothing of this slot is left to send, so it cannot change any more.")
 
 
-def edit(caller: Caller, id: int, body: SlotIn) -> SlotView:
+def edit(caller: Caller, id: int, body: SlotIn, *, key: str | None = None) -> SlotView:
     """What `body` leaves out stays as it is. Labels alone can change in any status."""
     if body.labels is not None and body.model_fields_set <= {"labels", "version"}:
         return labels.put(caller, id, body.labels)
-    return save(caller, Request(body, id))
+    return save(caller, Request(body, id), key=key)
 
 
 def submit(caller: Caller, id: int) -> SlotView:

@@ -1,11 +1,13 @@
 """Patterns for an article's address, written as Hugo and Jekyll write theirs: /:year/:month/:slug/."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
+from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
 from pressrun.core.errors import BadInput
+from pressrun.core.templates import slugify
 
 NAMES = (
     *("year", "month", "day", "i_month", "i_day", "section", "sections", "categories"),
@@ -44,20 +46,31 @@ def plain(blog_url: str, slug: str) -> str:
     return f"{blog_url}/{quote(slug)}/"
 
 
-def like(url: str, its_slug: str, its_day: date, slug: str, day: date) -> str | None:
-    """The address of an article with this slug and day, on a blog that gave `url` to another.
+class Example(NamedTuple):
+    """An article that a blog has published."""
 
-    None if `url` is not made from its slug, or has a number in it that is no part of its date.
+    url: str
+    slug: str
+    day: date
+    topics: Sequence[str] = ()  # its categories and tags
+
+
+def like(earlier: Example, slug: str, day: date) -> str | None:
+    """The address of an article with this slug and day, on the blog of the earlier one.
+
+    None if the earlier address is not made from its slug, or has a topic in it, or a number besides its date.
     """
-    parts = urlsplit(url)
-    folder, found, ending = unquote(parts.path).rpartition(f"/{its_slug}")
+    parts = urlsplit(earlier.url)
+    folder, found, ending = unquote(parts.path).rpartition(f"/{earlier.slug}")
+    if {"uncategorized", *map(slugify, earlier.topics)} & set(filter(None, folder.split("/"))):
+        return None
     # A blog numbers a slug that it has already.
     if not (found and (end := re.fullmatch(r"(?:-[0-9]+)?(/|\.html|)", ending))):
         return None
     dated = next(
-        form for form in ("/%Y/%m/%d", "/%Y/%m", "/%Y", "") if folder.endswith(its_day.strftime(form))
+        form for form in ("/%Y/%m/%d", "/%Y/%m", "/%Y", "") if folder.endswith(earlier.day.strftime(form))
     )
-    folder = folder.removesuffix(its_day.strftime(dated))
+    folder = folder.removesuffix(earlier.day.strftime(dated))
     if folder.rpartition("/")[2].isdecimal():
         return None
     return f"{parts.scheme}://{parts.netloc}{quote(f'{folder}{day.strftime(dated)}/{slug}{end[1]}')}"

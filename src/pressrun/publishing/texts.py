@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from pressrun.core import links, mentions, permalinks, templates
+from pressrun.core import links, mentions, templates
 from pressrun.core.jsontypes import Json
 from pressrun.platforms import options
 from pressrun.platforms.base import Platform
 from pressrun.platforms.post import ArticleContent
+from pressrun.publishing import addresses
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot, Target
 
@@ -40,15 +41,7 @@ def article_fields(article: Json) -> Json:
 
 
 def article_url(change: Change, slot: Slot) -> str:
-    is_coming = slot.article_content and not (slot.url or slot.expected_url)
-    return likely_url(slot, change.get(Channel, change.family(slot.id)[0].channel_id) if is_coming else None)
-
-
-def likely_url(slot: Slot, blog: Channel | None) -> str:
-    """The article's address. Until it is live, the one that it will probably get, to count with."""
-    if slot.url or not (slot.article_content and blog):
-        return slot.url or slot.expected_url or ""
-    return slot.article_content.get("url") or permalinks.plain(blog.url, slot.article_content["slug"])
+    return addresses.of_slot(change, slot).url
 
 
 def render(slot: Slot, target: Target, channel: Channel, url: str, *, final: bool = False) -> list[str]:

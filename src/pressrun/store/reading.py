@@ -55,6 +55,7 @@ class Reading:
         self._known: dict[type[Record], dict[Any, Any]] = {kind: {} for kind in COLUMNS}
         self._families: dict[int, list[Target]] = {}
         self.counted: dict[int, Counted | None] = {}  # by target, as far as `store.counts` has read them
+        self.last_published: dict[int, int | None] = {}  # each blog's slot, as far as it has been asked for
 
     def lock(self, workspace_ids: Iterable[int], *, wait: bool = True) -> set[int]:
         """The workspaces now locked. Without `wait`, those that another transaction holds are left out."""

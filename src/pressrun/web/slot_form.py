@@ -132,12 +132,15 @@ def _options(visit: Visit, channel: str) -> Json | None:
 
 def _times(visit: Visit, slot: ShortSlot | None, *, needed: bool) -> Json:
     times, fields = visit.times, {}
-    if visit.text("expires_at") != visit.text("expires_at_first"):
+    first_at, first_end = visit.text("at_first"), visit.text("expires_at_first")
+    if slot and "overwrite" in visit.form:  # the newer version's times are replaced like the rest of it
+        first_at, first_end = times.field(slot["scheduled_at"]), times.field(slot["expires_at"])
+    if visit.text("expires_at") != first_end:
         fields["expires_at"] = times.read_field(visit.text("expires_at")) or None
     when, at = visit.text("when"), visit.text("at")
     if when in ("now", "queue"):
         return fields | {"scheduled_at": None if when == "now" and visit.text("intent") == "draft" else when}
-    if slot and at == visit.text("at_first"):
+    if slot and at == first_at:
         # The field holds whole minutes and cannot name a repeated hour, so it is read only once changed.
         if slot["status"] in _UNDER_WAY:
             return fields

@@ -1,5 +1,7 @@
 """What would be posted, where and when, with nothing saved."""
 
+from urllib.parse import unquote
+
 from typing_extensions import TypedDict
 
 from pressrun.actions import permissions
@@ -7,7 +9,7 @@ from pressrun.actions.caller import Caller
 from pressrun.actions.views import SlotView, appearance, slot_view
 from pressrun.actions.views.alt_texts import AltTexts
 from pressrun.core.inputs import SlotIn
-from pressrun.publishing import cautions, planner, preflight, texts
+from pressrun.publishing import addresses, cautions, planner, preflight, texts
 from pressrun.publishing.accounts import repeated_accounts
 from pressrun.publishing.directory import Directory
 from pressrun.publishing.saving import Prepared, Request, Saver
@@ -30,6 +32,7 @@ class SlotPreview(TypedDict):
 
 class DrawnPreview(SlotPreview):
     appearances: dict[int, appearance.Appearance]  # by the target's id
+    address: addresses.Address  # the article's, as a person reads it
 
 
 def text(caller: Caller, channel_name: str, words: str) -> TextPreview:
@@ -79,7 +82,12 @@ def _preview(caller: Caller, change: Change, slot: Slot) -> SlotPreview:
 
 
 def drawn_of_view(caller: Caller, change: Change, slot: Slot, view: SlotView) -> DrawnPreview:
-    return {**of_view(caller, change, slot, view), "appearances": appearance.of_view(change, slot, view)}
+    address = addresses.of_slot(change, slot)
+    return {
+        **of_view(caller, change, slot, view),
+        "appearances": appearance.of_view(change, slot, view),
+        "address": address._replace(url=unquote(address.url)),
+    }
 
 
 def of_view(caller: Caller, change: Change, slot: Slot, view: SlotView) -> SlotPreview:

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
+from datetime import datetime
 from html import escape, unescape
+from urllib.parse import unquote, urlsplit
 
 from pressrun.core.errors import BadInput, Code
 from pressrun.core.jsontypes import Json
-from pressrun.net.reply import Reply
-from pressrun.net.verdicts import Reconnect, Rejected, Retry
+from pressrun.net.reply import Reply, word
+from pressrun.net.verdicts import Reconnect, Rejected, Retry, Setback
 from pressrun.platforms.base import Account, Field, ImageRules, MediaRules
 from pressrun.platforms.blog import AS_THE_BLOG, SEARCHED, Blog, article_of, draft_slug
 from pressrun.platforms.blog.api import moved
@@ -72,7 +75,8 @@ class WordPress(Blog):
         if not may_publish:
             raise BadInput("This WordPress user may not publish. Use an author, editor or administrator.")
         name = unescape(user.get("name") or "")
-        return Account(f"{api.site(connection)}#{user['id']}", name, {"root": root})
+        facts = {"root": root, "latest_article": await _latest_article(connection, root)}
+        return Account(f"{api.site(connection)}#{user['id']}", name, facts)
 
     def names(self, article: ArticleContent) -> list[Need]:
         return [
@@ -197,6 +201,24 @@ async def _find_api(connection: Connection) -> tuple[str, Reply]:
         f"WordPress's API is not at this address ({moved(reply) or f'HTTP {reply.status}'}). "
         "Use the address of the site's home page."
     )
+
+
+async def _latest_article(connection: Connection, root: str) -> Json | None:
+    """Its address shows how the blog makes them. A blog that does not tell can be connected all the same."""
+    params = {"per_page": 1, "_fields": "link,slug,date,class_list"}
+    with suppress(Setback):
+        reply = await api.call(connection, "GET", "wp/v2/posts", root=root, params=params)
+        with reply.reading():
+            for post in api.items(reply):
+                # `date` is by the blog's own clock, as its addresses are. `class_list` came with version 6.5.
+                classes = [word(name).partition("-") for name in post.get("class_list", ())]
+                return {
+                    "url": urlsplit(word(post["link"])).geturl(),
+                    "slug": unquote(word(post["slug"])),
+                    "day": datetime.fromisoformat(post["date"]).date().isoformat(),
+                    "topics": [name for kind, _, name in classes if kind == "category"],
+                }
+    return None
 
 
 async def _author(connection: Connection, name: str) -> str:

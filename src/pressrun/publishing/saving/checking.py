@@ -8,7 +8,7 @@ from typing import TypeAlias
 from pressrun.app import App
 from pressrun.core.errors import BadInput, Code, Conflict, Problem, TooLarge
 from pressrun.core.time import SECOND, Instant
-from pressrun.publishing import link_cards, preflight, texts, withdrawing
+from pressrun.publishing import addresses, link_cards, preflight, texts, withdrawing
 from pressrun.publishing.accounts import refuse_repeated_accounts, repeated_accounts
 from pressrun.publishing.blog_questions import BlogQuestions
 from pressrun.publishing.saving.copies import Copies
@@ -83,7 +83,7 @@ class Checked:
         self.wanted = wanted
         self.slot = wanted.stored  # as the change has it, before writing and after
         self._change, self._prepared = change, prepared
-        self._url = texts.likely_url(wanted.slot, wanted.blog)
+        self._url = addresses.likely(change, wanted.slot, wanted.blog, wanted.slot.scheduled_at).url
         self._rendered = prepared.rendered(wanted.slot, self._url)
         self._unsent = {
             target: change.get(Channel, target.channel_id)

@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64decode
+from datetime import datetime
 from html import unescape
 from math import ceil
 from typing import Literal
@@ -49,6 +50,7 @@ class WordPress(Blog):
         self.plugin: Literal["yoast", "rankmath"] | None = None
         self.drops_authorization = False
         self.postpones: Duration = 0  # as a plugin might: publishing dates the post this far ahead
+        self.folder = ""  # of each post's address, as a format for its date
 
     def account(self, name: str) -> Json:
         site = self.site(name)
@@ -241,13 +243,16 @@ class WordPress(Blog):
         return web.json_response(page_of(request, found, "per_page", 10))
 
     def _view(self, site: Site, entry: Json) -> Json:
-        path = f"{entry['slug']}/" if entry["status"] == self.live else f"?p={entry['id']}"
+        date = entry.get("date_gmt") or entry["modified_gmt"]
+        folder = datetime.fromisoformat(date).strftime(self.folder)
+        path = f"{folder}{entry['slug']}/" if entry["status"] == self.live else f"?p={entry['id']}"
         texts = {name: {"raw": entry[name], "rendered": entry[name]} for name in TEXTS}
         for name in ("content", "excerpt"):
             texts[name]["protected"] = bool(entry.get("password"))
         meta = {key: entry["meta"].get(key, "") for key in YOAST} if self.plugin == "yoast" else []
         return {
             "date_gmt": entry["modified_gmt"],
+            "date": date,
             **entry,
             **texts,
             "meta": meta,

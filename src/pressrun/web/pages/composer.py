@@ -1,7 +1,6 @@
 """Writing and editing a slot, with its live preview and its uploads."""
 
 import secrets
-from urllib.parse import unquote
 
 from starlette.responses import Response
 
@@ -12,6 +11,7 @@ from pressrun.actions.views.short_slots import ShortSlot
 from pressrun.core.errors import BadInput, Conflict, NotFound, Problem
 from pressrun.faces.periods import parse_day
 from pressrun.web import slot_form
+from pressrun.web.rendering import version_of
 from pressrun.web.routes import SLOT, WORKSPACE, Routes
 from pressrun.web.visit import Visit
 
@@ -89,8 +89,12 @@ def create(visit: Visit) -> Response:
 @routes.form(f"{SLOT}/edit")
 def save(visit: Visit, id: int) -> Response:
     slot = _stored(visit, id)
+    # The same form on the same version is one save, whose reply was lost. Replacing takes effect each time.
+    key = None if "overwrite" in visit.form else version_of([id, repr(visit.form)])
+    if key and composing.saved_with(visit.caller, key):
+        return visit.redirect(f"/slots/{id}", "Your changes were saved already.")
     visit.refuse_if_changed(lambda: slot_form.edited(slot))  # the action compares this version under its lock
-    return _saved(visit, slots.edit(visit.caller, id, slot_form.read(visit, slot)))
+    return _saved(visit, slots.edit(visit.caller, id, slot_form.read(visit, slot), key=key))
 
 
 def _saved(visit: Visit, slot: SlotView) -> Response:
@@ -125,11 +129,4 @@ def _preview(visit: Visit, slot: ShortSlot | None) -> Response:
         # If only the time is wrong, the texts can still be previewed without it.
         preview = previews.drawn(visit.caller, body.model_copy(update={"scheduled_at": None}), id=id)
         preview["notes"].insert(0, problem.message)
-    is_coming = "slug" in visit.form and not (preview["slot"]["article"] or {}).get("url")
-    address = composing.expected_address(visit.caller, preview["slot"]) if is_coming else None
-    return visit.render(
-        "composer/preview.html",
-        preview=preview,
-        address=address and unquote(address),
-        counts=reply_counts.of_preview(preview),
-    )
+    return visit.render("composer/preview.html", preview=preview, counts=reply_counts.of_preview(preview))
