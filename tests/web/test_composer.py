@@ -198,8 +198,8 @@ def test_among_many_channels_the_others_are_found_by_name(world, owner):
     ("earlier", "said"),
     [
         ("/2027/03/01/cold-brew-at-home/", "Probably at https://a.example/2027/03/02/iced/"),
-        ("/coffee/cold-brew-at-home/", "The blog chooses its address. A guess: {blog}/iced/"),
-        ("/?p=7", "The blog chooses its address. A guess: {blog}/iced/"),
+        ("/coffee/cold-brew-at-home/", "A guess at its address: {blog}/iced/"),
+        ("/?p=7", "A guess at its address: {blog}/iced/"),
     ],
 )
 @both_databases
