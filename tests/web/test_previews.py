@@ -199,6 +199,12 @@ def test_a_post_whose_file_was_deleted_says_so(world, owner):
     assert "This file has been deleted." in owner.open(f"/slots/{slot['id']}")
 
 
+def test_an_articles_headings_stand_under_its_title_and_skip_no_level(world, owner):
+    world.connect("wordpress", "blog")
+    slot = world.article("blog", article={"body": "### A\n# B\n#### C\n## D\n### E"}, review=True)
+    assert owner.open(f"/slots/{slot['id']}/review").attributes("aria-level") == ["3", "3", "4", "4", "5"]
+
+
 def test_a_reviewer_sees_who_can_read_an_article(world, owner):
     world.connect("ghost", "blog")
     slot = world.article(

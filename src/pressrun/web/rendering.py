@@ -33,6 +33,7 @@ _LINK = re.compile(r"<a\b[^<>]*>")
 _ADDRESS = re.compile(r' href="(?:https?://|#)[^"]*"')
 _ID = re.compile(r' id="[^"]*"')
 _TAG = re.compile(r"<[a-z][^<>]*>")
+_HEADING = re.compile(r"<h([1-6])\b")
 _OWN_PLACE = re.compile(r' id="| href="#')
 
 
@@ -64,6 +65,13 @@ def article_html(markdown: str, base: str, show_alt: bool = False) -> Markup:
         elsewhere = ' target="_blank" rel="noreferrer"' if address.startswith(' href="http') else ""
         return f"<a{name}{address}{elsewhere}>"
 
+    above: list[str] = []
+
+    def heading(tag: re.Match[str]) -> str:
+        """To a screen reader, each stands under the article's title, and no level is left out."""
+        above[:] = [*(level for level in above if level < tag[1]), tag[1]]
+        return f'{tag[0]} aria-level="{2 + len(above)}"'
+
     try:
         html = to_html_with_lines(markdown)
     except TooLarge as problem:
@@ -71,7 +79,7 @@ def article_html(markdown: str, base: str, show_alt: bool = False) -> Markup:
     # No id in an article may take the place of one of the page's own.
     html = _TAG.sub(lambda tag: _OWN_PLACE.sub(r"\g<0>article-", tag[0]), html)
     html = _STYLED.sub(lambda tag: _STYLE.sub(r' class="align-\1"', tag[0]), html)
-    html = _LINK.sub(link, html)
+    html = _HEADING.sub(heading, _LINK.sub(link, html))
     return Markup(_IMAGE.sub(image, html))
 
 
