@@ -225,3 +225,12 @@ def test_a_topic_is_drafted_once_and_waits_for_review_whoever_asks(pilot, model,
     pilot.tend()
     [slot] = pilot.slots()
     assert (admin("draft_topic", **this)["slot_id"], slot["status"]) == (slot["id"], "pending_review")
+
+
+def test_a_draft_is_labelled_and_found_by_its_label(world, assistant):
+    world.connect("mastodon")
+    writer = assistant("writer")
+    for text, labels in (("Tea", ["Spring"]), ("Milk", [])):
+        writer("draft_post", text=text, targets=[{"channel": "mastodon"}], labels=labels)
+    [found] = writer("find_posts", label="spring", channel="mastodon")["slots"]
+    assert (found["title"], found["labels"]) == ("Tea", ["Spring"])

@@ -9,13 +9,14 @@ from pressrun.actions import slots
 from pressrun.actions.caller import Caller
 from pressrun.actions.views import SlotView, previews, short_slots
 from pressrun.core.errors import BadInput, Conflict
-from pressrun.core.inputs import ContentIn, Id, Input, Name, SlotIn, Word, parse
+from pressrun.core.inputs import ContentIn, Id, Input, Labels, Name, SlotIn, Word, parse
 from pressrun.mcp import showing
 from pressrun.mcp.tool import Answer
 
 UNAPPROVED = ("draft", "pending_review")
 TIME = 'Such as "2027-03-01 10:00" in the workspace\'s zone, RFC 3339, "now", or "queue" for a posting time.'
 _VERSION = "From the latest result about this slot."
+_SAVED = {*ContentIn.model_fields, "labels"}
 
 
 class PreviewIn(ContentIn):
@@ -25,6 +26,7 @@ class PreviewIn(ContentIn):
 class DraftIn(ContentIn):
     slot_id: Id | None = Field(None, description="To edit this draft. A field that is left out stays.")
     version: Id | None = Field(None, description=f"With slot_id. {_VERSION}")
+    labels: Labels | None = Field(None, description="For finding it; never posted. They replace any it has.")
     number: int = Field(1, ge=1, le=10**6, description="Raise it only to draft the same content again.")
 
 
@@ -38,7 +40,7 @@ class SubmitIn(TakeBackIn):
 
 
 def _as_slot(given: ContentIn, **fields: object) -> SlotIn:
-    content = {name: getattr(given, name) for name in given.model_fields_set & ContentIn.model_fields.keys()}
+    content = {name: getattr(given, name) for name in given.model_fields_set & _SAVED}
     return parse(SlotIn, content | fields)
 
 
