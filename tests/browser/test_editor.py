@@ -106,6 +106,49 @@ def test_each_shortcut_is_one_step_that_the_browser_undoes(composer):
             assert body_of(composer).input_value() == typed, (before, keys)
 
 
+def test_an_input_method_is_not_interrupted_and_undo_loses_no_image(world, composer):
+    page, held, session = composer, [], composer.context.new_cdp_session(composer)
+
+    def compose(text):
+        session.send("Input.imeSetComposition", {"text": text, "selectionStart": 1, "selectionEnd": 1})
+
+    def press_for_the_input_method(**key):
+        session.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "windowsVirtualKeyCode": 229, **key})
+
+    select(page, "- ⟦⟧")
+    page.keyboard.press("Control+b")
+    compose("に")
+    press_for_the_input_method(key="i", code="KeyI", modifiers=2)
+    press_for_the_input_method(key="Enter")
+    page.keyboard.insert_text("日本")
+    press_for_the_input_method(key="Enter")  # in Safari's order
+    page.keyboard.press("Control+b")
+    assert selected(page) == "- **日本**⟦⟧"
+
+    page.route("**/w/1/media", lambda route: held.append(route), times=1)
+    with page.expect_request("**/w/1/media"):
+        give(body_of(page), "paste")
+    compose("하")
+    sees(page, "cup.png")
+    held[0].continue_()
+    expect(page.locator("#preview .prose img")).to_have_count(1)
+    assert "uploading" in selected(page)
+    page.keyboard.insert_text("한")
+    expect(body_of(page)).to_have_value("- **日本**\n\n![한](media:1)\n\n")
+    page.keyboard.press("Control+z")
+    assert "uploading" in selected(page)
+    publish(world, page)
+    assert world.slot({"id": 1})["article"]["body"].split() == ["-", "**日本**", "![한](media:1)"]
+
+
+def test_the_next_item_of_a_list_is_in_view_at_the_end_of_a_long_body(composer):
+    select(composer, "Words.\n" * 60 + "- ⟦⟧")
+    composer.keyboard.type("one\ntwo\n")
+    hidden = "area => area.scrollHeight - area.scrollTop - area.clientHeight"
+    below = "area => parseFloat(getComputedStyle(area).paddingBottom)"
+    assert body_of(composer).evaluate(hidden) < body_of(composer).evaluate(below)
+
+
 def test_words_are_counted_as_a_reader_would(composer):
     counts = {
         "## A well-known [cold brew](https://a.example/a) — it’s **easy**\n\n1. ![A cup](media:1)": "6 words",

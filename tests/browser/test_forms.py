@@ -94,7 +94,7 @@ def test_an_open_composer_does_not_undo_a_skip(world, signed_in):
     targets.cancel(world.owner, world.target(slot, "mastodon")["id"])
     page.get_by_label("Text", exact=True).fill("Mine")
     press(page, "Save changes")
-    expect(page.get_by_role("alert")).to_contain_text("Someone else has edited")
+    expect(page.get_by_role("alert")).to_contain_text("This has changed since")
     assert world.states(slot) == {"bluesky": "scheduled", "mastodon": "cancelled"}
 
 
@@ -105,7 +105,7 @@ def test_an_open_composer_does_not_undo_a_hold(world, signed_in):
     page.goto("/slots/1/edit")
     slots.redraft(world.owner, 1)
     press(page, "Save changes")
-    expect(page.get_by_role("alert")).to_contain_text("Someone else has edited")
+    expect(page.get_by_role("alert")).to_contain_text("This has changed since")
     assert world.slot(slot)["status"] == "draft"
 
 
@@ -116,11 +116,11 @@ def test_an_open_rules_form_erases_a_newer_cap_only_when_told_to(world, signed_i
     channels.edit(world.owner, 1, ChannelIn(weekly_cap=3))
     page.get_by_label("Least time between posts").fill("2h")
     press(page, "Save")
-    expect(page.get_by_role("alert")).to_contain_text("Someone else has edited")
+    expect(page.get_by_role("alert")).to_contain_text("This has changed since")
     assert find.channel(world.owner, 1)["weekly_cap"] == 3
 
-    page.get_by_label("Replace their version with mine").check()
-    sees(page, "Compare with theirs")
+    page.get_by_label("Replace the saved version with this one").check()
+    sees(page, "Compare with the saved version")
     press(page, "Save")
     sees(page, "Saved.")
     assert find.channel(world.owner, 1).items() >= {"weekly_cap": None, "min_gap": "2h"}.items()

@@ -116,10 +116,10 @@ def test_a_failed_save_loses_nothing_typed(world, signed_in, errors):
     page.context.set_offline(False)
     assert world.edit(slot, text="Theirs")["replies"] == []
     press(page, "Save changes")
-    sees(page, "Someone else has edited")
+    sees(page, "This has changed since")
     expect(text).to_have_value("Mine")
 
-    page.get_by_label("Replace their version with mine").check()
+    page.get_by_label("Replace the saved version with this one").check()
     press(page, "Save changes")
     page.wait_for_url("/slots/1")
     assert (world.slot(slot)["text"], world.slot(slot)["replies"]) == ("Mine", ["And more"])

@@ -146,9 +146,9 @@ def test_a_kept_edit_alters_nothing_and_does_not_replace_a_later_save_unasked(wo
     sees(page, "has changed since you typed this")
     page.reload()
     press(page, "Save changes")
-    sees(page, "Someone else has edited this")
+    sees(page, "This has changed since")
     assert world.slot(slot)["text"] == "Theirs"
-    page.get_by_label("Replace their version with mine").check()
+    page.get_by_label("Replace the saved version with this one").check()
     press(page, "Save changes")
     page.wait_for_url("/slots/1")
     world.work("8d")
@@ -183,8 +183,14 @@ def test_a_save_whose_reply_was_lost_makes_no_second_post(world, signed_in, erro
     expect(text_of(page)).to_have_value("Hello again")
     expect(page.locator("[data-conflict]")).to_be_hidden()
     assert page.evaluate("localStorage.length") == 0
+
+    text_of(page).fill("Hello at last")
+    lose_the_reply(page, "/edit", "Save changes")
+    press(page, "Save changes")
+    sees(page, "Your changes were saved already")
+    assert page.evaluate("localStorage.length") == 0
     world.work("1d")
-    assert [post.text for post in world.sandbox["mastodon"].posts] == ["Hello again"]
+    assert [post.text for post in world.sandbox["mastodon"].posts] == ["Hello at last"]
     forget_lost_connections(errors)
 
 

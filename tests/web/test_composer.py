@@ -88,7 +88,7 @@ def test_without_scripts_a_refused_form_comes_back_with_all_that_was_typed(world
         "when": ["now"],
     }
     refused = owner.press(page, "Save changes", typed)
-    assert (refused.status, "Someone else has edited" in refused) == (409, True)
+    assert (refused.status, "This has changed since" in refused) == (409, True)
     values = refused.form("Save changes").values
     assert values.pop("reply")[0] == typed.pop("reply")[0]
     assert values.items() >= (typed | {"version": page.form("Save changes").values["version"]}).items()

@@ -54,7 +54,7 @@ def test_a_writer_goes_on_from_a_rejected_correction_and_an_editor_approves_it(w
 def test_a_form_that_was_opened_before_another_correction_is_refused(world, owner, article):
     form = owner.open("/slots/1/correct")
     correct(world, article[1], article={"body": "Theirs."})
-    assert "Someone else has edited this" in owner.press(form, "Check the changes", title="Mine")
+    assert "This has changed since" in owner.press(form, "Check the changes", title="Mine")
 
 
 def test_a_reviewer_sees_every_distinct_change_however_many_channels_there_are(world, owner):

@@ -185,7 +185,8 @@ class Visit:
         def check() -> None:
             if "overwrite" not in self.form and self.text("version") != version_of(read()):
                 raise Conflict(
-                    "Someone else has edited this since you opened it, or you have in another tab.",
+                    "This has changed since you opened it: by someone else, in another tab, "
+                    "or by a save of yours whose reply was lost.",
                     "EDIT_CONFLICT",
                 )
 

@@ -8,10 +8,20 @@
   let uploading = 0;
   let failures = [];
   let pressedMeanwhile = null; // the button that saves once the uploads are done
-  let composed = Promise.resolve(); // an edit would cut off the word that an input method is composing
+  let isComposing = false;
+  const uploaded = new Map(); // the source that each placeholder stands for
 
-  form.addEventListener("compositionstart", () => {
-    composed = new Promise((done) => form.addEventListener("compositionend", () => setTimeout(done), { once: true }));
+  form.addEventListener("compositionstart", () => (isComposing = true));
+  form.addEventListener("compositionend", () => (isComposing = false));
+
+  // An edit would cut off the word that an input method is composing. In Korean the next begins at once.
+  async function composed() {
+    while (isComposing) await new Promise((done) => setTimeout(done, 50));
+  }
+
+  // Undo brings a placeholder back, and so does pasting one that was cut while its image was being sent.
+  form.addEventListener("formdata", ({ formData }) => {
+    for (const [placeholder, source] of uploaded) formData.set("body", formData.get("body").replaceAll(placeholder, source));
   });
 
   // The cursor is left where the first one's alt text goes.
@@ -35,11 +45,12 @@
       if (kind !== "media" && file.type.startsWith("video/")) throw new Error("An article takes only images.");
       const row = parsed(await sendFile(form, file, kind)).body.firstElementChild;
       if (kind !== "body") return attach(row, kind);
-      await composed;
-      replaceInPlace(body, placeholder, `media:${row.querySelector("[name=media]").value}`);
+      uploaded.set(placeholder, `media:${row.querySelector("[name=media]").value}`);
+      await composed();
+      replaceInPlace(body, placeholder, uploaded.get(placeholder));
     } catch (error) {
       failures.push(error.message.includes(file.name) ? error.message : `${file.name}: ${error.message}`);
-      await composed;
+      await composed();
       const image = kind === "body" && body.value.match(String.raw`!\[[^[\]]*]\(${placeholder}\)\n{0,2}`);
       if (image) replaceInPlace(body, image[0], "");
     }

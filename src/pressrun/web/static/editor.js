@@ -44,9 +44,16 @@ function insertParagraph(area, text) {
   return at + before.length;
 }
 
+// By its letter where the keyboard has Latin ones, and otherwise by its place.
+function shortcutOf(event) {
+  const key = /^[a-z]$/i.test(event.key) ? event.key.toUpperCase() : event.code.replace(/^Key|^Digit/, "");
+  return `${event.shiftKey ? "Shift+" : ""}${key.replace("Period", ".")}`;
+}
+
 {
   const LINE_MARK = /^(#{1,6} |[-*+] |\d+[.)] )?/;
   const ITEM = /^([ \t]*(?:> ?)+|[ \t]*(?=[-*+\d]))(?:([-*+] )|(\d+)([.)] ))?/;
+  const INPUT_METHOD_KEY = 229;
   const ADDRESS = /^https?:\/\/\S+$/;
 
   // Markdown does not take a mark that has a space on its inner side.
@@ -139,12 +146,6 @@ function insertParagraph(area, text) {
     return true;
   }
 
-  // By its letter where the keyboard has Latin ones, and otherwise by its place.
-  function shortcutOf(event) {
-    const key = /^[a-z]$/i.test(event.key) ? event.key.toUpperCase() : event.code.replace(/^Key|^Digit/, "");
-    return `${event.shiftKey ? "Shift+" : ""}${key.replace("Period", ".")}`;
-  }
-
   const editor = document.querySelector("[data-editor]");
   const area = editor?.querySelector("textarea");
   const isApple = /Mac|iP/.test(navigator.platform);
@@ -157,7 +158,8 @@ function insertParagraph(area, text) {
   on("click", "[data-format]", (button) => FORMATS[button.dataset.format](area));
 
   area?.addEventListener("keydown", (event) => {
-    if (event.isComposing || event.altKey) return;
+    // Safari ends a composition before it tells of the Enter that did so, which only its code gives away.
+    if (event.isComposing || event.keyCode === INPUT_METHOD_KEY || event.altKey) return;
     if (isApple ? event.metaKey : event.ctrlKey) {
       const button = buttons.find((each) => each.dataset.keys === shortcutOf(event));
       if (button) event.preventDefault();

@@ -138,7 +138,7 @@
     stop("unchanged");
   });
   addEventListener("keydown", (event) => {
-    if (!(event.ctrlKey || event.metaKey) || event.altKey || event.key !== "s") return;
+    if (!(event.ctrlKey || event.metaKey) || event.altKey || shortcutOf(event) !== "S") return;
     event.preventDefault();
     keep();
   });
