@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.using import PHONE, findings, sees
+from tests.browser.using import PHONE, findings, press, sees
 from tests.engine import test_plain_links
 from tests.media.samples import photo, upload
 
@@ -84,9 +84,30 @@ def test_the_cut_and_a_warning_open_and_close_without_script(world, browser, sig
         expect(picture).to_have_css("filter", "none")
 
 
-def test_a_post_with_a_warning_keeps_its_page_current(world, signed_in):
-    world.connect("mastodon")
-    slot = world.post(targets=[{"channel": "mastodon", "options": {"warning": "Opinions"}}])
+def test_an_open_preview_stays_open_while_its_page_keeps_current(world, signed_in):
+    world.connect("mastodon"), world.connect("bluesky")
+    slot = world.post(
+        targets=[{"channel": "mastodon", "options": {"warning": "Opinions"}}, {"channel": "bluesky"}]
+    )
     signed_in.goto(f"/slots/{slot['id']}")
+    signed_in.get_by_text("Preview", exact=True).first.click()
     world.work()
-    expect(signed_in.locator(".branches").get_by_role("link", name="View")).to_be_visible()
+    expect(signed_in.locator(".branches").get_by_role("link", name="View")).to_have_count(2)
+    expect(signed_in.locator(".on-mastodon")).to_be_visible()
+    expect(signed_in.locator(".on-bluesky")).to_be_hidden()
+
+
+def test_a_card_that_an_edit_renewed_is_not_approved_unseen(world, signed_in, linked, refusals):
+    network, page = world.connect("bluesky"), signed_in
+    slot = world.post("bluesky", text=f"{linked.url}/brew", review=True)
+    page.goto("/slots/1/review")
+    linked.pages["/brew"] = "<title>Mended</title>"
+    world.edit(slot, text=f"Read {linked.url}/brew")
+    press(page, "Approve and publish now")
+    sees(page, "Read it again")
+    page.goto("/slots/1/review")
+    expect(page.locator(".link-card .name")).to_have_text("Mended")
+    press(page, "Approve and publish now")
+    page.wait_for_url("/slots/1")
+    world.work()
+    assert [post.raw["embed"]["external"]["title"] for post in network.posts] == ["Mended"]

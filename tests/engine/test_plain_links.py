@@ -45,11 +45,12 @@ def test_a_reviewed_post_goes_with_the_card_that_its_reviewer_saw(world, site):
     bluesky, linkedin = (world.connect(name, utm={"source": name}) for name in ("bluesky", "linkedin"))
     slot = world.post("bluesky", "linkedin", text=f"Read {site.url}/brew", review=True)
     [card] = slot["link_cards"]
-    site.pages = {"/brew": "<title>Swapped</title>", "/cup.jpg": answering(status=404)}
+    site.pages = {"/brew": answering(status=503), "/cup.jpg": answering(status=404)}
     with pytest.raises(Conflict):
         media.delete(world.owner, card["image"]["id"])
     assert world.edit(slot, text=f"Do read {site.url}/brew")["link_cards"] == [card]
 
+    site.pages["/brew"] = "<title>Swapped</title>"
     slots.approve(world.owner, slot["id"])
     world.work(), world.work("1m")
     sent = bluesky.posts[0].raw["embed"]["external"]
@@ -76,6 +77,30 @@ def test_a_post_that_is_submitted_again_gets_its_page_as_it_is_then(world, site)
     [card] = slots.submit(world.owner, slot["id"])["link_cards"]
     assert (card["title"], card["image"]) == ("Mended", None)
     assert world.edit(slot, text="No link")["link_cards"] == []
+
+
+def test_an_edit_renews_the_card_and_takes_back_the_approval(world, site):
+    network = world.connect("bluesky")
+    network.fail("publish", Fault.THROTTLE)
+    slot = world.post("bluesky", text=f"{site.url}/brew", review=True)
+    slots.approve(world.owner, slot["id"])
+    world.work()  # the picture is uploaded, and the post is to be tried again
+    site.pages["/brew"] = PAGE.replace("at home", "mended")
+    site.pages["/cup.jpg"] = answering(photo(format="PNG"), "image/png")
+    assert (
+        world.edit(slot, scheduled_at="now", expires_at="2027-04-01T09:00:00Z")["status"] == "pending_review"
+    )
+    slots.approve(world.owner, slot["id"])
+    world.work("20m"), world.work("5m")
+    [sent] = [post.raw["embed"]["external"] for post in network.posts]
+    assert (sent["title"], sent["thumb"]["mimeType"]) == ("Cold brew mended", "image/png")
+
+
+def test_a_draft_that_loses_its_link_frees_the_cards_picture(world, site):
+    world.connect("bluesky")
+    slot = world.post("bluesky", text=f"{site.url}/brew", review=True)
+    assert world.edit(slot, text="No link", draft=True)["link_cards"] == []
+    media.delete(world.owner, slot["link_cards"][0]["image"]["id"])
 
 
 def test_a_writers_imported_rows_have_their_cards_stored(world, site):

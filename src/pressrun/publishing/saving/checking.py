@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from pressrun.app import App
 from pressrun.core.errors import BadInput, Code, Conflict, Problem, TooLarge
+from pressrun.core.jsontypes import Json
 from pressrun.core.time import SECOND, Instant
 from pressrun.publishing import addresses, link_cards, preflight, texts, withdrawing
 from pressrun.publishing.accounts import refuse_repeated_accounts, repeated_accounts
@@ -98,7 +99,7 @@ class Checked:
         for target, channel in self._unsent.items():
             self._render(target, channel)
             sizes.count(wanted, target)
-        if wanted.slot.review and not wanted.is_draft:
+        if wanted.slot.review:
             self._store_cards()
         if self._uploads() or wanted.slot.link_cards:
             self.rests_only_on_settings = False
@@ -124,18 +125,22 @@ class Checked:
             )
 
     def _store_cards(self) -> None:
-        """An edit keeps the cards that the slot has. Submitting a draft reads its pages anew."""
-        slot, cards = self.wanted.slot, {}
-        kept = None if self.slot.status == "draft" else self.slot.link_cards
+        """Each save for review reads the pages anew. One that cannot be read keeps the card that it gave."""
+        slot, cards = self.wanted.slot, dict[str, Json]()
         for target in self.wanted.targets:
             channel = self._change.get(Channel, target.channel_id)
+            is_read = target.state == "pending" and not self.wanted.is_draft
             for number in range(1 + len(target.replies or ())):
-                if link := link_cards.link_of(slot, target, channel, number):
-                    card = link_cards.find(kept, link)
-                    if not card and target in self._unsent and number >= len(target.parts or ()):
-                        card = self._prepared.copies.card_of(link)
-                    if card:
-                        cards[card["url"]] = card
+                if not (link := link_cards.link_of(slot, target, channel, number)):
+                    continue
+                key, kept = link_cards.key_of(link), link_cards.find(self.slot.link_cards, link)
+                is_to_come = is_read and number >= len(target.parts or ())
+                fresh = self._prepared.copies.card_of(link) if is_to_come else None
+                if fresh and fresh != kept and (fresh["title"] or not kept):
+                    cards[key] = fresh
+                    self.wanted.alter(target)  # an earlier try may have uploaded the old picture
+                elif kept:
+                    cards.setdefault(key, kept)
         slot.link_cards = list(cards.values()) or None
         if slot.link_cards != self.slot.link_cards:
             self.wanted.changes["link_cards"] = slot.link_cards

@@ -181,8 +181,10 @@ function keepCurrent() {
   function inUse(part) {
     const selection = getSelection();
     const selected = !selection.isCollapsed && part.contains(selection.anchorNode);
-    // A content warning is open from the start, so that says nothing.
-    return selected || part.querySelector("dialog[open], details[open]:not(.content-warning), [form=bulk]:checked");
+    const playing = [...part.querySelectorAll("video")].some((video) => !video.paused);
+    // A content warning is open from the start, and `swap` keeps a preview open.
+    const opened = "dialog[open], details[open]:not(.content-warning, .folded), [form=bulk]:checked";
+    return selected || playing || part.querySelector(opened);
   }
 
   function swap(part, fresh) {
@@ -191,6 +193,7 @@ function keepCurrent() {
     const identity = (control) => control.outerHTML + (control.form?.getAttribute("action") ?? "");
     const wanted = focused && identity(focused);
     shown.set(part.id, fresh.innerHTML);
+    for (const { id } of part.querySelectorAll(".folded[open]")) fresh.querySelector(`#${id}`)?.setAttribute("open", "");
     part.replaceChildren(...fresh.childNodes);
     if (wanted)
       (controls().find((control) => identity(control) === wanted) ?? part).focus({ preventScroll: true });
