@@ -116,7 +116,8 @@ def of_view(caller: Caller, change: Change, slot: Slot, view: SlotView) -> SlotP
             notes.append(f"{channel.name} is paused: nothing goes out there until it is resumed.")
         if channel.flagged:
             notes.append(f"{channel.name} holds its posts until it is reconnected.")
-    notes += cautions.of_slot(change, slot)
+    if not caller.link_id:  # A client is not told of credits, which are also slow to count.
+        notes += cautions.of_slot(change, slot)
     if caller.workspace(change).paused:
         notes.append("The workspace is paused: nothing goes out until it is resumed.")
     _show_alt_texts(change, slot, view)
