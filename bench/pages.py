@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from bench import burst, history, latency, rig
+from pressrun.actions.clients import access, links, reviewing
+from pressrun.core.time import DAY, SECOND
 from pressrun.store import migrations
 from pressrun.store.schema.publishing import channels
 from tests.databases import Postgres
@@ -48,6 +50,21 @@ def with_history(sink, form, postgres, keep=None):
         yield old
 
 
+def _client_paths(installation):
+    """With 300 posts in review, of which the client has approved a third."""
+    owner, now = installation.owner, installation.app.clock.now()
+    made = {kind: links.create(owner, links.LinkIn(kind=kind), "")["url"] for kind in links.LASTS}
+    client = access.open_link(installation.app, made["review"].rpartition("/")[2])
+    missing = 300 - reviewing.overview(client)["counts"]["waiting"]  # a kept history has some already
+    names = [f"channel-{number}" for number in range(100)]
+    bodies = installation.bodies(missing, (now + 20 * DAY) / SECOND, names, f"For review at {now}")
+    installation.schedule([body | {"review": True} for body in bodies])
+    for _ in range(100):
+        reviewing.approve(client, reviewing.overview(client)["first"], 1)
+    post = f"{made['review']}/posts/{reviewing.overview(client)['first']}"
+    return [*made.values(), post]
+
+
 def report(installation, repeats=40, only=""):
     # A real installation would not have most of a year's log to prune at once.
     installation.environment["PRESSRUN_RETENTION_DAYS"] = "400"
@@ -55,6 +72,7 @@ def report(installation, repeats=40, only=""):
         for face, paths, headers in (
             ("API", latency.api_paths(installation), installation.headers()),
             ("Dashboard", latency.page_paths(installation), installation.cookies()),
+            ("Client links", _client_paths(installation), {}),
         ):
             times = latency.requests(server, [path for path in paths if only in path], headers, repeats)
             for path, tail in times.items():
