@@ -43,6 +43,7 @@ MOST_LABELS = 1000  # that are offered to choose from
 _FEW = 3000  # rows, which can be read and sorted in a few milliseconds
 _END = 2**63 - 1
 _EARLIER, _LATER = "e", "l"
+_TIME = func.coalesce(slots.c.scheduled_at, slots.c.created_at)  # as `search_index.place_of` has it
 _row = slot_words.c
 _full_text = table(FULL_TEXT, column("rowid"), column(FULL_TEXT))
 _MOST_STARTS, _MOST_COMPLETIONS = 4, 300
@@ -193,9 +194,9 @@ class _Reader:
             Found(*row) for row in self._connection.execute(self._sorted(query, place).limit(limit)).all()
         ]
 
-    def _has_status(self, slot_id: ColumnElement[int]) -> Condition:
+    def _has_status(self) -> Condition:
         # With a join, a planner might start from all the slots in that status.
-        status = select(slots.c.status).where(slots.c.id == slot_id).scalar_subquery()
+        status = select(slots.c.status).where(slots.c.id == _row.slot_id).scalar_subquery()
         return status == self._search.status if self._search.status else true()
 
     def _between(self, low: int, high: int) -> Select[int, int]:
@@ -209,26 +210,30 @@ class _Reader:
 
     def by_place(self, low: int, high: int, limit: int) -> list[Found]:
         query = self._between(low, high).where(has_keys(self._connection, self._keys))
-        return self._read(query.where(self._has_status(_row.slot_id)), _row.place, limit)
+        return self._read(query.where(self._has_status()), _row.place, limit)
 
     def by_fewest(self, low: int, high: int, limit: int) -> list[Found]:
-        if (ids := self._few_in_status(low, high)) is not None:
-            query = select(_row.place, _row.slot_id).where(among(_row.slot_id, ids), ~_row.deleted)
-            tests = (_row.place + 0).between(low, high), has_keys(self._connection, self._keys)
-            return self._read(query.where(*tests), _row.place + 0, limit)
+        if self._search.status not in (None, "published"):  # most slots are published
+            in_status = self._in_status(low, high)
+            if len(ids := self._connection.scalars(in_status.limit(_FEW + 1)).all()) <= _FEW:
+                return self._by_ids(ids, low, high, limit)
+            # Many of one status, such as the scheduled, mostly fill one stretch of time.
+            ends = in_status.with_only_columns(func.min(_TIME), func.max(_TIME))
+            first, last = self._connection.execute(ends).one()
+            low = max(low, search_index.place(first or 0))
+            high = min(high, search_index.place((last or 0) + SECOND))
         return (self._by_keys if self._keys else self.by_place)(low, high, limit)
 
-    def _few_in_status(self, low: int, high: int) -> Sequence[int] | None:
-        """The ids of the slots with the status around these places, unless they are many."""
-        if self._search.status in (None, "published"):  # most slots are published
-            return None
-        at = func.coalesce(slots.c.scheduled_at, slots.c.created_at)
-        first, last = search_index.time_of(low), search_index.time_of(high) + SECOND
-        query = select(slots.c.id).filter_by(
-            workspace_id=self._search.workspace_id, status=self._search.status
-        )
-        ids = self._connection.scalars(query.where(at.between(first, last)).limit(_FEW + 1)).all()
-        return ids if len(ids) <= _FEW else None
+    def _in_status(self, low: int, high: int) -> Select[int]:
+        """The slots with the status, in the seconds of these places."""
+        during = _TIME.between(search_index.time_of(low), search_index.time_of(high) + SECOND)
+        own = {"workspace_id": self._search.workspace_id, "status": self._search.status}
+        return select(slots.c.id).filter_by(**own).where(during)
+
+    def _by_ids(self, ids: Sequence[int], low: int, high: int, limit: int) -> list[Found]:
+        query = select(_row.place, _row.slot_id).where(among(_row.slot_id, ids), ~_row.deleted)
+        query = query.where(has_keys(self._connection, self._keys), self._has_status())
+        return self._read(query.where((_row.place + 0).between(low, high)), _row.place + 0, limit)
 
     def _by_keys(self, low: int, high: int, limit: int) -> list[Found]:
         query = _with_keys(self._connection, self._keys).where(~_row.deleted)
@@ -237,11 +242,11 @@ class _Reader:
         query, order = query.where(place.between(low, high)), place if self._is_sqlite else place + 0
         if self._search.status and not self._is_sqlite:
             # It would look up every row's status before it sorts, and the first rows nearly always do.
-            first = self._sorted(query, order).limit(NEAREST).subquery()
-            nearest = select(first.c.place, first.c.slot_id).where(self._has_status(first.c.slot_id))
-            if len(found := self._read(nearest, first.c.place, limit)) == limit:
+            first = self._read(query, order, NEAREST + limit)
+            found = self._by_ids([each.slot_id for each in first], low, high, limit)
+            if len(found) == limit or len(first) < NEAREST + limit:
                 return found
-        return self._read(query.where(self._has_status(_row.slot_id)), order, limit)
+        return self._read(query.where(self._has_status()), order, limit)
 
 
 def _spelling(workspace_id: int, label: ColumnElement[int] | int) -> Select[str]:
