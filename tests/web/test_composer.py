@@ -245,6 +245,14 @@ def test_an_edit_that_is_sent_again_takes_effect_once_and_blames_nobody(world, o
     assert [post.text for post in world.sandbox["mastodon"].posts] == [world.slot(slot)["text"]] == ["Mine"]
 
 
+def test_labels_that_are_given_again_on_the_same_version_are_saved_again(world, owner):
+    slot = world.post("mastodon", at=LATER)
+    for _ in range(2):
+        owner.press("/slots/1/edit", "Save changes", labels="spring")
+        assert world.slot(slot)["labels"] == ["spring"]
+        world.edit(slot, labels=[])
+
+
 def test_replacing_a_newer_version_takes_the_times_that_the_form_shows(world, owner):
     slot = world.post("mastodon", at=LATER)
     page = owner.open("/slots/1/edit")

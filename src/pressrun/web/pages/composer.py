@@ -91,7 +91,8 @@ def save(visit: Visit, id: int) -> Response:
     slot = _stored(visit, id)
     # The same form on the same version is one save, whose reply was lost. Replacing takes effect each time.
     key = None if "overwrite" in visit.form else version_of([id, repr(visit.form)])
-    if key and composing.saved_with(visit.caller, key):
+    is_outdated = visit.text("version") != version_of(slot_form.edited(slot))  # labels make no new version
+    if key and is_outdated and composing.saved_with(visit.caller, key):
         return visit.redirect(f"/slots/{id}", "Your changes were saved already.")
     visit.refuse_if_changed(lambda: slot_form.edited(slot))  # the action compares this version under its lock
     return _saved(visit, slots.edit(visit.caller, id, slot_form.read(visit, slot), key=key))
