@@ -187,6 +187,25 @@ def test_a_slot_that_is_being_sent_is_left_out_whole(world, action, fields):
     assert (done["count"], reasons(done), world.slot(busy)) == (1, {busy["id"]: "IN_FLIGHT"}, before)
 
 
+@pytest.mark.parametrize(("action", "fields"), [("shift", {"by": "1d"}), ("cancel", {}), ("delete", {})])
+def test_what_goes_out_between_the_preview_and_the_confirmation_is_told(world, action, fields):
+    ghost, mastodon = world.connect("ghost"), world.connect("mastodon", release="+1h")
+    overtaken, later = (
+        world.article("ghost", "mastodon", at=TOMORROW),
+        world.post("mastodon", at="2027-03-09T09:00:00Z"),
+    )
+    seen = show(world, action, overtaken, later, **fields)
+    world.work("24h")
+    done = do(world, action, overtaken, later, seen=seen, **fields)
+    if action == "delete":
+        assert reasons(done) == {overtaken["id"]: "EDIT_CONFLICT"}
+        assert "withdraw" in world.slot(overtaken)["actions"]
+    else:
+        assert [item["went_out"] for item in done["items"]] == [True, False]
+        world.work("2h")
+        assert (len(ghost.posts), mastodon.posts) == (1, [])
+
+
 def test_another_workspaces_slots_are_not_found(world):
     world.connect("mastodon")
     slot = world.post("mastodon", at=TOMORROW)

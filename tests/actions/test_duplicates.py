@@ -85,6 +85,40 @@ def test_another_workspace_gets_its_own_channels_and_uploads(world, other):
     assert (len(ghost.posts), mastodon.posts[0].text[:4], len(mastodon.posts[0].media)) == (1, "Own ", 1)
 
 
+@pytest.mark.parametrize("by_default", [False, True])
+def test_a_copy_is_never_more_public_without_a_word(world, other, by_default):
+    members = {"options": {"visibility": "members"}}
+    world.connect("ghost", **members if by_default else {})
+    world.connect("mastodon")
+    for platform in ("ghost", "wordpress", "mastodon", "bluesky"):
+        connect(world, other, platform, f"their-{platform}")
+    warned = {"channel": "mastodon", "options": {"warning": "Food"}}
+    id = world.article(
+        "ghost", targets=[warned] if by_default else [{"channel": "ghost", **members}, warned]
+    )["id"]
+
+    copy = duplicate(world.owner, id, other)
+    assert copy["targets"][0]["options"] == {"visibility": "members"}
+    with pytest.raises(
+        Conflict, match=r"On their-wordpress, the copy would not have “Visibility: Members[^,]*, since"
+    ):
+        duplicate(world.owner, id, other, ["their-wordpress", "their-mastodon"])
+    with pytest.raises(
+        Conflict, match="On their-bluesky, the copy would not have “Content warning: Food”, since"
+    ):
+        duplicate(world.owner, id, other, ["their-ghost", "their-bluesky"])
+    copy = duplicate(world.owner, id, other, ["their-wordpress", "their-mastodon"], without_options=True)
+    assert [each["own"] for each in copy["targets"]] == [{}, {"options": {"warning": "Food"}}]
+
+
+def test_words_that_only_one_channel_had_are_not_lost(world):
+    world.connect("mastodon")
+    world.connect("bluesky")
+    id = world.post(text=None, targets=[{"channel": "mastodon", "text": "Only here"}])["id"]
+    assert duplicate(world.owner, id, world.owner, ["bluesky"])["targets"][0]["text"] == "Only here"
+    assert duplicate(world.owner, id, world.owner, [])["text"] == "Only here"
+
+
 def test_without_a_blog_a_copy_shares_the_address(world, other):
     world.connect("ghost")
     connect(world, other, "mastodon", "toots")

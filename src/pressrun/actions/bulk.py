@@ -5,7 +5,7 @@ cannot take the action is left out with its reason, and the others change togeth
 """
 
 from collections.abc import Iterator
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Annotated, Literal, NotRequired, Self, TypeAlias
 
 from pydantic import Field, model_validator
 from typing_extensions import TypedDict
@@ -38,6 +38,9 @@ _RULES = {Delay.CAP, Delay.GAP, Delay.QUIET}
 class Seen(TypedDict):
     id: Id
     version: Id
+    out: NotRequired[
+        Annotated[int, Field(ge=0)]
+    ]  # how many of its posts had gone out, which no version covers
 
 
 class BulkIn(Input):
@@ -76,6 +79,7 @@ class Changed(TypedDict):
     at: str | None  # and when it is now
     labels: list[str]
     notes: list[str]  # what to know before confirming
+    went_out: bool  # a part of it has gone out since the preview, and stays
 
 
 class LeftOut(TypedDict):
@@ -98,7 +102,7 @@ def act(caller: Caller, body: BulkIn) -> Bulk:
     ids, step = list(dict.fromkeys(body.ids)), Step.parse(body.by) if body.by else None
     # No version covers labels.
     is_versioned = body.versions is not None and body.action != "label"
-    seen = {each["id"]: each["version"] for each in body.versions or ()} if is_versioned else None
+    seen = {each["id"]: each for each in body.versions or ()} if is_versioned else None
     with caller.look() as change:
         if stored.count_targets(change.connection, ids, MOST_TARGETS + 1) > MOST_TARGETS:
             raise TooLarge(f"At most {MOST_TARGETS:,} posts can change at once, counting each channel's.")
@@ -106,33 +110,46 @@ def act(caller: Caller, body: BulkIn) -> Bulk:
         own = [id for id, slot in change.load(Slot, ids).items() if slot.workspace_id == caller.workspace_id]
         change.load_families(own)
         change.load(Channel, {target.channel_id for id in own for target in change.family(id)})
-        times: dict[Slot, Instant | None] = {}  # of those that change, as they were
+        before: dict[Slot, tuple[Instant | None, bool]] = {}  # `was_at` and `went_out` of those that change
         versions, left_out = list[Seen](), list[LeftOut]()
         for id in ids:
             slot = None
             try:
                 slot = caller.find(change, Slot, id)
-                if seen is not None:
-                    _refuse_unseen(slot, seen)
-                was_at, version = _first_time(change, slot), slot.version
+                found: Seen = {"id": id, "version": slot.version, "out": _out(change, slot, body.action)}
+                went_out = seen is not None and _check_seen(found, seen.get(id), body.action)
+                was_at = _first_time(change, slot)
                 _apply(caller, change, slot, body, step)
-                times[slot] = was_at
-                versions.append({"id": id, "version": version})
+                before[slot] = was_at, went_out
+                versions.append(found)
             except Problem as problem:
                 title = slot_title(change, slot) if slot else None
                 left_out.append({"id": id, "title": title, "code": problem.code, "message": problem.message})
         change.finish()
-        items = [_changed(change, slot, was_at, body.action) for slot, was_at in times.items()]
+        items = [_changed(change, slot, body.action, *was) for slot, was in before.items()]
         if body.action == "delete" and body.confirm:
-            slots.discard(change, list(times))
+            slots.discard(change, list(before))
     return {"count": len(items), "items": items, "left_out": left_out, "versions": versions}
 
 
-def _refuse_unseen(slot: Slot, seen: dict[int, int]) -> None:
-    if slot.id not in seen:
+def _out(change: Change, slot: Slot, action: Action) -> int:
+    """A post that was handed to a person can no longer be shifted, but it can still be cancelled."""
+    family = change.family(slot.id)
+    return sum(each.out for each in family if action == "shift" or each.state != "manual_action_required")
+
+
+def _check_seen(found: Seen, seen: Seen | None, action: Action) -> bool:
+    """Returns whether a part has gone out since. The rest is still cancelled or shifted, as meant."""
+    if not seen:
         raise Conflict("The preview did not show it as changing.", "NOT_SHOWN")
-    if seen[slot.id] != slot.version:
+    if seen["version"] != found["version"]:
         raise Conflict("It has changed since you saw it, or this was done already.", "EDIT_CONFLICT")
+    went_out = found["out"] > seen.get("out", found["out"])
+    if went_out and action == "delete":
+        raise Conflict(
+            "It has gone out since you saw it, and could not be withdrawn once deleted.", "EDIT_CONFLICT"
+        )
+    return went_out
 
 
 def _apply(caller: Caller, change: Change, slot: Slot, body: BulkIn, step: Step | None) -> None:
@@ -166,7 +183,7 @@ def _first_time(change: Change, slot: Slot) -> Instant | None:
     return min((target.post_at for target in shifting.waiting(change, slot) if target.post_at), default=None)
 
 
-def _changed(change: Change, slot: Slot, was_at: Instant | None, action: Action) -> Changed:
+def _changed(change: Change, slot: Slot, action: Action, was_at: Instant | None, went_out: bool) -> Changed:
     return {
         "id": slot.id,
         "title": slot_title(change, slot),
@@ -174,14 +191,18 @@ def _changed(change: Change, slot: Slot, was_at: Instant | None, action: Action)
         "at": None if action == "delete" else iso(_first_time(change, slot)),
         "labels": slot.labels or [],
         "notes": [] if action == "label" else list(_notes(change, slot, action)),
+        "went_out": went_out,
     }
 
 
 def _notes(change: Change, slot: Slot, action: Action) -> Iterator[str]:
+    family = change.family(slot.id)
     if action in ("cancel", "delete"):
-        if any(withdrawing.may_be_live(target, change.now) for target in change.family(slot.id)):
+        if any(withdrawing.may_be_live(target, change.now) for target in family):
             yield "What is live stays" + (", and can no longer be withdrawn." if action == "delete" else ".")
         return
+    if action == "shift" and any(target.out or target.state == "failed" for target in family):
+        yield "Only the part that still waits is shifted."
     waiting = {target: change.get(Channel, target.channel_id) for target in shifting.waiting(change, slot)}
     paused = [target for target, channel in waiting.items() if is_paused(change, channel)]
     flagged = [target for target, channel in waiting.items() if channel.flagged]

@@ -9,14 +9,15 @@ from pydantic import Field
 from pressrun.actions import slots
 from pressrun.actions.caller import Caller
 from pressrun.actions.views import SlotView
-from pressrun.core.errors import BadInput
+from pressrun.core.errors import BadInput, Conflict
 from pressrun.core.inputs import ArticleIn, Input, Name, SlotIn, parse
 from pressrun.core.jsontypes import Json
 from pressrun.media import library
+from pressrun.platforms import options
 from pressrun.publishing.directory import Directory
 from pressrun.store import channels, uploads
 from pressrun.store.change import Change
-from pressrun.store.records import Channel, Slot
+from pressrun.store.records import Channel, Slot, Target
 
 _UPLOAD = re.compile(r"\bmedia:([0-9]{1,15})\b")
 _OF_ONE_PAGE = ("slug", "canonical_url")
@@ -30,6 +31,9 @@ class DuplicateIn(Input):
         description="By default, for each of the original's: the channel with its platform and name, "
         "or else the only one with its platform.",
     )
+    without_options: bool = Field(
+        False, description="Copy to another platform although the original's options do not go with it."
+    )
 
 
 class _Original:
@@ -39,17 +43,42 @@ class _Original:
             family = [target for target in change.family(id) if not target.skipped]
             found = change.load(Channel, [target.channel_id for target in family])
         self.channels = list(found.values())
-        self._own: dict[tuple[str, str | None], Json] = {}
-        for target in family:
-            channel = found[target.channel_id]
-            self._own[channel.platform, channel.name.casefold()] = target.own or {}
-            self._own.setdefault((channel.platform, None), target.own or {})
+        self.platforms = {channel.platform for channel in self.channels}
+        self._posts = {target: found[target.channel_id] for target in family}
+        self._by_channel: dict[tuple[str, str | None], Target] = {}
+        for target, channel in self._posts.items():
+            self._by_channel[channel.platform, channel.name.casefold()] = target
+            self._by_channel.setdefault((channel.platform, None), target)
 
     def own_for(self, channel: Channel) -> Json:
         """What was written for this channel alone, or else for another on its platform."""
-        return self._own.get(
-            (channel.platform, channel.name.casefold()), self._own.get((channel.platform, None), {})
+        if channel.platform not in self.platforms:
+            return self.only_text()
+        target = self._by_channel.get((channel.platform, channel.name.casefold()))
+        target = target or self._by_channel[channel.platform, None]
+        # The original may owe an option, such as who can read it, to a default that this channel lacks.
+        usual = options.defaults(channel.adapter.post_options, channel.options) or {}
+        owed = {name: value for name, value in (target.options or {}).items() if usual.get(name) != value}
+        own = target.own or {}
+        return own | {"options": owed | own.get("options", {})} if owed else own
+
+    def only_text(self) -> Json:
+        """Where each channel has words of its own and none are shared, those of the first."""
+        if self.slot.text or self.slot.article_content:
+            return {}
+        texts = (text for target in self._posts if (text := (target.own or {}).get("text")))
+        return {"text": text} if (text := next(texts, None)) else {}
+
+    def options_said(self, *, of_blog: bool) -> list[str]:
+        """Those of its article, or of its other posts. Each channel has a language, so that is no loss."""
+        said = (
+            f"“{label}: {value}”"
+            for target, channel in self._posts.items()
+            if channel.adapter.is_blog == of_blog
+            for label, value in options.listed(channel.adapter.post_options, target.options or {})
+            if label != options.LANGUAGE.label
         )
+        return list(dict.fromkeys(said))
 
     def counterparts(self, change: Change, workspace_id: int) -> list[Channel]:
         """A site publishes its articles itself, so a copy cannot go there."""
@@ -101,6 +130,12 @@ def suggested_channels(caller: Caller, id: int, into: Caller) -> list[str]:
         return [channel.name for channel in original.counterparts(change, into.workspace_id)]
 
 
+def platform_options(caller: Caller, id: int) -> list[str]:
+    """The slot's options that a copy on another platform would go without."""
+    original = _Original(caller, id)
+    return original.options_said(of_blog=True) + original.options_said(of_blog=False)
+
+
 def duplicate(
     caller: Caller,
     id: int,
@@ -109,6 +144,7 @@ def duplicate(
     *,
     key: str | None = None,
     new: bool = False,
+    without_options: bool = False,
 ) -> SlotView:
     """`into` is the same person in the copy's workspace. `key` and `new` are those of `slots.create`."""
     original, files = _Original(caller, id), _Uploads(caller, into)
@@ -120,6 +156,8 @@ def duplicate(
             directory.load(names)
             chosen = [directory[name] for name in names]
     slot, blogs = original.slot, [channel for channel in chosen if channel.adapter.is_blog]
+    if not without_options:
+        _refuse_losing_options(original, chosen)
     article = _article(original, blogs, files)
     targets = []
     for channel in chosen:
@@ -128,7 +166,7 @@ def duplicate(
         targets.append({"channel": channel.name, **own, **media})
     body = {
         "article": article,
-        "text": slot.text,
+        "text": slot.text if chosen else original.only_text().get("text", slot.text),
         "replies": slot.replies or [],
         "media": files.in_media(slot.media or ()),
         "targets": targets,
@@ -136,6 +174,18 @@ def duplicate(
         "draft": True,
     }
     return slots.create(into, parse(SlotIn, body), key=key, new=new)
+
+
+def _refuse_losing_options(original: _Original, chosen: list[Channel]) -> None:
+    """Options do not cross platforms, so what was for members or behind a warning would be open to all."""
+    lost = {of_blog: original.options_said(of_blog=of_blog) for of_blog in (True, False)}
+    for channel in chosen:
+        if channel.platform not in original.platforms and (said := lost[channel.adapter.is_blog]):
+            raise Conflict(
+                f"On {channel.name}, the copy would not have {', '.join(said)}, since options stay on their "
+                "platform. If that is what you want, choose to copy without options.",
+                "OPTIONS_LOST",
+            )
 
 
 def _article(original: _Original, blogs: list[Channel], files: _Uploads) -> Json | None:
@@ -148,6 +198,8 @@ def _article(original: _Original, blogs: list[Channel], files: _Uploads) -> Json
             return None
     if len(blogs) > 1:
         raise BadInput("channels: an article goes to one blog, so choose only one.")
+    if blogs and blogs[0].adapter.is_site:
+        raise BadInput(f"channels: {blogs[0].name} publishes its articles itself, so a copy cannot go there.")
     left_out = {"url", *_OF_ONE_PAGE}
     article = {n: v for n, v in content.items() if n in ArticleIn.model_fields and n not in left_out}
     if not blogs:

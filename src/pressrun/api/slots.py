@@ -94,8 +94,11 @@ def duplicate(
     key: IdempotencyKey = None,
 ) -> SlotView:
     """A new draft with its words, media, options and labels, here or in another workspace."""
-    into = routing.authenticate(request, body.workspace if body else None)
-    return duplicates.duplicate(caller, id, into, body.channels if body else None, key=key, new=bool(key))
+    body = body or inputs.parse(duplicates.DuplicateIn, {})
+    into = routing.authenticate(request, body.workspace)
+    return duplicates.duplicate(
+        caller, id, into, body.channels, key=key, new=bool(key), without_options=body.without_options
+    )
 
 
 @router.post("/slots/{id}/submit")

@@ -50,6 +50,9 @@ def act(caller: Caller, dry_run: bool, yes: bool, **given: Any) -> None:
     for left in done["left_out"]:
         if left["code"] != "NOT_SHOWN" and left not in seen["left_out"]:
             output.warn(f"Slot {left['id']} is left out. {left['message']}")
+    for item in done["items"]:
+        if item["went_out"]:
+            output.warn(f"Part of slot {item['id']} went out meanwhile, and stays.")
     output.done(done, f"Changed {counted(done['count'], 'slot')}.")
 
 
@@ -63,8 +66,9 @@ def _row(item: bulk.Changed, times: Times) -> list[object]:
 @click.option("--into", metavar="WORKSPACE", help="Another workspace, by its name or id.")
 @options.to
 @click.option("--new", is_flag=True, help="Make it although the same was made in the last 10 minutes.")
+@click.option("--without-options", is_flag=True, help="Copy to another platform, where its options are lost.")
 @acting
-def duplicate(caller: Caller, id: int, into: str | None, to: list[str], new: bool) -> None:
+def duplicate(caller: Caller, id: int, into: str | None, to: list[str], **given: Any) -> None:
     """Make a new draft with a slot's words, media, options and labels.
 
     Without --to it gets the channels with the same platforms and names, or the only ones on those platforms.
@@ -72,4 +76,4 @@ def duplicate(caller: Caller, id: int, into: str | None, to: list[str], new: boo
     destination = as_owner(caller.app, caller.name, into) if into else caller
     if into:  # so that the commands which are suggested next act there
         click.get_current_context().meta["workspace"] = into
-    showing.slot(destination, duplicates.duplicate(caller, id, destination, to or None, new=new))
+    showing.slot(destination, duplicates.duplicate(caller, id, destination, to or None, **given))

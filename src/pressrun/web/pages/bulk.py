@@ -11,7 +11,7 @@ from pressrun.actions.bulk import BulkIn
 from pressrun.actions.views import answers, short_slots
 from pressrun.core.errors import BadInput
 from pressrun.core.inputs import parse
-from pressrun.core.plurals import counted
+from pressrun.core.plurals import counted, listed
 from pressrun.core.steps import Step
 from pressrun.web.routes import WORKSPACE, Routes
 from pressrun.web.visit import Visit, local
@@ -26,12 +26,16 @@ DONE = {
     "delete": "Deleted",
 }
 MOST_READ, TARGETS_READ = 100, 10  # the posts that one page shows whole, and the channels of each
-_TICK = re.compile(r"(?P<id>[0-9]+)\.(?P<version>[0-9]+)")
+_TICK = re.compile(r"(?P<id>[0-9]+)\.(?P<version>[0-9]+)(?:\.(?P<out>[0-9]+))?")
 
 
 def _versions(ticked: Sequence[str]) -> list[dict[str, str]]:
-    """A tick is `id.version`, so that neither Back nor a second click repeats what was done."""
-    return [found.groupdict() for each in ticked if (found := _TICK.fullmatch(each))]
+    """A tick is `id.version`, so that neither Back nor a second click repeats what was done.
+
+    The preview adds how many of its posts had gone out.
+    """
+    found = filter(None, map(_TICK.fullmatch, ticked))
+    return [{name: part for name, part in each.groupdict().items() if part} for each in found]
 
 
 def _read(given: ImmutableMultiDict[str, str], *, confirm: bool) -> BulkIn:
@@ -86,8 +90,10 @@ def confirm(visit: Visit) -> Response:
     said = (
         f"{DONE[body.action]} {counted(result['count'], 'post')}." if result["count"] else "Nothing changed."
     )
+    if overtaken := [f"“{item['title']}”" for item in result["items"] if item["went_out"]]:
+        said += f" Part of {listed(overtaken)} went out meanwhile, and stays."
     if not (left_out := result["left_out"]):
-        return visit.redirect(_list_of(visit), said)
+        return visit.redirect(_list_of(visit), said, "bad" if overtaken else "good")
     first, others = left_out[0], f" and {len(left_out) - 1:,} more" if left_out[1:] else ""
     name = f"“{first['title']}”" if first["title"] else "a post"
     return visit.redirect(_list_of(visit), f"{said} Left out {name}{others}: {first['message']}", "bad")

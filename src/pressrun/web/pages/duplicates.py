@@ -30,6 +30,7 @@ def choose(visit: Visit, id: int) -> Response:
         slot=short_slots.get(visit.caller, id, 0),
         into=into.workspace_id,
         ticked=ticked,
+        platform_options=duplicates.platform_options(visit.caller, id),
         choices=names.channel_choices(into, including=ticked, limit=200),
         key=secrets.token_urlsafe(16),
     )
@@ -38,6 +39,12 @@ def choose(visit: Visit, id: int) -> Response:
 @routes.form(f"{SLOT}/duplicate")
 def duplicate(visit: Visit, id: int) -> Response:
     copy = duplicates.duplicate(
-        visit.caller, id, _destination(visit), visit.texts("channel"), key=visit.text("key"), new=True
+        visit.caller,
+        id,
+        _destination(visit),
+        visit.texts("channel"),
+        key=visit.text("key"),
+        new=True,
+        without_options="without_options" in visit.form,
     )
     return visit.redirect(f"/slots/{copy['id']}/edit", "This is the copy. It is a draft.")
