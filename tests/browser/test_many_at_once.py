@@ -66,7 +66,12 @@ def test_shifting_labelling_cancelling_and_deleting_from_the_list(world, signed_
         sees(page, "What has not gone out")
         confirm(page, f"{action} 1 post")
         sees(page, f"{done} 1 post.")
+    tick(page, "Two, edited")
+    press(page, "Delete…")
+    sees(page, "This cannot be undone.")
     world.work("625h")
+    confirm(page, "Delete 1 post")
+    sees(page, "Left out “Two, edited”: It has gone out since you saw it")
     assert texts(mastodon) == ["Two, edited"]
     world.work("46h")
     assert texts(mastodon) == ["Two, edited", "One"]
@@ -114,6 +119,23 @@ def test_a_double_click_makes_one_copy_in_another_workspace(world, signed_in):
     assert texts(mastodon) == ["Open on Sunday"] * 2
 
 
+def test_an_article_for_members_is_copied_to_an_open_blog_only_when_asked(world, signed_in, refusals):
+    page, wordpress = signed_in, world.connect("wordpress")
+    world.connect("ghost")
+    original = world.article("ghost", targets=[{"channel": "ghost", "options": {"visibility": "members"}}])
+    page.goto(f"/slots/{original['id']}/duplicate")
+    page.get_by_role("checkbox", name="ghost").uncheck()
+    page.get_by_role("checkbox", name="wordpress").check()
+    press(page, "Duplicate")
+    sees(page, "On wordpress, the copy would not have “Visibility: Members")
+    assert len(find.slots(world.owner)["items"]) == 1
+    page.get_by_label("Copy without options").check()
+    confirm(page, "Duplicate")
+    sees(page, "This is the copy.")
+    world.work()
+    assert (len(find.slots(world.owner)["items"]), wordpress.posts) == (2, [])
+
+
 def test_a_queue_is_reordered_while_its_channel_is_paused(world, signed_in):
     page, mastodon = signed_in, world.connect("mastodon", posting_times=["15:00", "16:00", "17:00"])
     for text in "ABC":
@@ -145,6 +167,15 @@ def test_a_queue_is_reordered_while_its_channel_is_paused(world, signed_in):
     for _ in range(3):
         world.work("45m")
     assert texts(mastodon) == [*"CBA"]
+
+    world.post("mastodon", text="Late", at="queue")
+    confirm(page, "Pause")
+    sees(page, "A post that this holds for over 1 day moves to Failed.")
+    world.work("3d")
+    follow(page, "Resume…")
+    sees(page, "1 post became too late to go out")
+    follow(page, "See what to replay")
+    sees(page, "since the channel was paused")
 
 
 def _is_refresh(route):

@@ -40,7 +40,7 @@ def still_looked_up(world):
 def test_the_page_does_not_promise_silence_while_a_post_is_being_looked_up(still_looked_up, signed_in):
     signed_in.goto("/w/1/resume")
     expect(signed_in.get_by_text("Still being looked up: 1 post")).to_be_visible()
-    assert signed_in.get_by_text("Nothing would go out").count() == 0
+    assert signed_in.get_by_text("No post would go out").count() == 0
 
 
 def test_an_import_after_a_restore_takes_one_answer_for_the_file(world, restored, signed_in):

@@ -29,6 +29,14 @@ def test_a_duplicate_is_made_once(world, cli):
     assert len(cli.json("slot list --workspace other")["items"]) == 1
 
 
+def test_a_copy_loses_options_only_when_asked(world, cli):
+    world.connect("mastodon")
+    world.connect("bluesky")
+    world.post(targets=[{"channel": "mastodon", "options": {"visibility": "private"}}])
+    assert "would not have “Visibility" in cli("slot duplicate 1 --to bluesky", code=4).output
+    assert cli.json("slot duplicate 1 --to bluesky --without-options")["status"] == "draft"
+
+
 def test_a_queue_and_a_pause(world, cli):
     world.configure(timezone="UTC")
     mastodon = world.connect("mastodon", posting_times=["10:00"])
@@ -42,3 +50,6 @@ def test_a_queue_and_a_pause(world, cli):
     cli("channel resume mastodon --yes")
     world.work()
     assert [post.text for post in mastodon.posts] == ["C"]
+    cli("channel pause mastodon")
+    world.work("7d")
+    assert "2 posts became too late" in cli("channel resume mastodon").output

@@ -100,7 +100,7 @@ def test_a_disconnected_channel_is_left_out_of_resuming_and_its_advice_ends_with
     refused = world.post("mastodon")
     world.work()
     world.configure(paused=True), world.post("mastodon", text="Held")
-    assert "Nothing would go out at once" in owner.open("/w/1/resume")
+    assert "No post would go out at once" in owner.open("/w/1/resume")
     assert "Reconnect the channel" in owner.open(f"/slots/{refused['id']}")
     world.work("2h"), world.reconnect("mastodon")
     assert "has been reconnected since. Retry it" in owner.open("/w/1/failed")

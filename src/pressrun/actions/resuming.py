@@ -8,6 +8,7 @@ from pressrun.actions.targets import SHOWN, Outgoing
 from pressrun.actions.views import find, target_views
 from pressrun.actions.views.channels import ChannelView, channel_views
 from pressrun.core.doubt import Consent
+from pressrun.core.errors import Code
 from pressrun.core.reasons import Delay
 from pressrun.publishing import planner
 from pressrun.publishing.doubts import raise_doubt
@@ -23,6 +24,7 @@ Answer: TypeAlias = Literal["send", "ask"]
 class Backlog(Outgoing):
     """What goes out at once on resuming, and what may follow."""
 
+    missed: int  # have failed for being too late, as a long pause makes them, and take a replay
     being_looked_up: int  # each goes too if it is not on its network, unless it was due before a restore
     unchecked: Outgoing  # restored from a backup for networks that cannot be asked whether they have them
 
@@ -39,6 +41,7 @@ def backlog(caller: Caller, channel: str | int | None = None) -> Backlog:
         return {
             "count": targets.count(change, going),
             "items": target_views(caller, change, targets.first(change, going, SHOWN)),
+            "missed": targets.count(change, replace(resumed, state="failed", codes=[Code.MISSED])),
             "being_looked_up": targets.count(change, replace(resumed, state="verifying")),
             "unchecked": {"count": len(ids), "items": target_views(caller, change, ids[:SHOWN])},
         }

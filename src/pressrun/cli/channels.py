@@ -208,6 +208,7 @@ def pause(caller: Caller, name_or_id: str) -> None:
     view = resuming.set_paused(caller, name_or_id, True)
     resume = output.command("channel resume", view["name"])
     output.done(view, f"Paused. Nothing goes out on {view['name']} until: {resume}")
+    output.warn(f"A post that this holds for over {view['max_late']} fails as MISSED.")
 
 
 @channel.command()
@@ -222,8 +223,7 @@ def resume(caller: Caller, name_or_id: str, dry_run: bool, yes: bool) -> None:
         return
     going = resuming.backlog(caller, view["id"])
     posts = counted(going["count"], "post")
-    if going["count"]:
-        showing.outgoing(caller, going)
+    showing.backlog(caller, going)
     if dry_run:
         output.done(going, f"Dry run: resuming would send {posts}.")
         return

@@ -5,6 +5,7 @@ from typing import Any
 
 from pressrun.actions import workspaces
 from pressrun.actions.caller import Caller
+from pressrun.actions.resuming import Backlog
 from pressrun.actions.targets import Outgoing
 from pressrun.actions.views import AMENDMENTS, SlotView, TargetView
 from pressrun.actions.views.previews import SlotPreview
@@ -14,6 +15,7 @@ from pressrun.cli.times import Times
 from pressrun.core.counts import METRICS
 from pressrun.core.errors import UNDECIDED, BadInput, Code
 from pressrun.core.jsontypes import Json
+from pressrun.core.plurals import counted
 from pressrun.wording import STATES
 from pressrun.worker import health
 
@@ -98,6 +100,22 @@ def outgoing(caller: Caller, going: Outgoing) -> None:
     target_table(caller, going["items"])
     if rest := going["count"] - len(going["items"]):
         output.say(f"and {rest:,} more")
+
+
+def backlog(caller: Caller, going: Backlog) -> None:
+    """What resuming sends, and what it does not."""
+    if going["count"]:
+        outgoing(caller, going)
+    if count := going["being_looked_up"]:
+        output.say(
+            f"Still being looked up: {counted(count, 'post')}. Any that is absent goes out too, "
+            "unless it was due before a restore: then it fails, and you can replay it."
+        )
+    if count := going["missed"]:
+        output.warn(
+            f"{counted(count, 'post')} became too late to go out, and resuming does not change that. "
+            f"To see what to replay: {command('target replay --code MISSED --dry-run')}"
+        )
 
 
 def preview(caller: Caller, seen: SlotPreview, article: dict[str, object] | None = None) -> None:

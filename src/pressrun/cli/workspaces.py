@@ -118,13 +118,7 @@ def resume(caller: Caller, unchecked: resuming.Answer | None, dry_run: bool, yes
         return
     going = resuming.backlog(caller)
     posts = counted(going["count"], "post")
-    if going["count"]:
-        showing.outgoing(caller, going)
-    if count := going["being_looked_up"]:
-        output.say(
-            f"Still being looked up: {counted(count, 'post')}. Any that is absent goes out too, "
-            "unless it was due before a restore: then it fails, and you can replay it."
-        )
+    showing.backlog(caller, going)
     if count := going["unchecked"]["count"]:
         output.say(f"{counted(count, 'post')} from the backup cannot be looked up:", bold=True)
         showing.outgoing(caller, going["unchecked"])

@@ -11,6 +11,7 @@ from pressrun.actions.views.channels import ChannelView
 from pressrun.core.errors import BadInput
 from pressrun.core.inputs import COOLDOWN, ChannelIn, parse
 from pressrun.core.jsontypes import Json
+from pressrun.core.time import parse_duration, spoken_duration
 from pressrun.web.routes import WORKSPACE, Routes
 from pressrun.web.visit import Visit
 
@@ -98,8 +99,12 @@ def test(visit: Visit, id: int) -> Response:
 
 @routes.form(f"{CHANNEL}/pause", "pause")
 def pause(visit: Visit, id: int) -> Response:
-    name = resuming.set_paused(visit.caller, id, True)["name"]
-    return visit.back(f"Paused. Nothing goes out on {name} until you resume it.")
+    channel = resuming.set_paused(visit.caller, id, True)
+    longest = spoken_duration(parse_duration(channel["max_late"]))
+    return visit.back(
+        f"Paused. Nothing goes out on {channel['name']} until you resume it. "
+        f"A post that this holds for over {longest} moves to Failed."
+    )
 
 
 @routes.page(f"{CHANNEL}/resume", "pause")

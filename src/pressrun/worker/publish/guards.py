@@ -7,6 +7,7 @@ from pressrun.core.wallclock import show
 from pressrun.platforms.post import Post
 from pressrun.publishing import credits, planner, preflight, repeats, texts, withdrawing
 from pressrun.publishing.lifecycle import Lifecycle
+from pressrun.publishing.pauses import is_paused
 from pressrun.store import work as stored
 from pressrun.store.change import Change
 from pressrun.store.records import Article, Channel, Slot, Target, Work, Workspace
@@ -119,8 +120,12 @@ def miss(life: Lifecycle, target: Target) -> None:
         repeats.drop(life.change, target, "a repeat that misses its time or finds no room is dropped")
         return
     zone = life.change.get(Workspace, target.workspace_id).zone
-    is_site = life.change.get(Channel, target.channel_id).adapter.is_site
-    what = f"It {'was not served' if is_site else 'could not go out'} by {show(target.deadline or 0, zone)}"
+    channel, by = life.change.get(Channel, target.channel_id), show(target.deadline or 0, zone)
+    if is_paused(life.change, channel):
+        paused = "channel" if channel.paused else "workspace"
+        what = f"It could not go out by {by}, since the {paused} was paused"
+    else:
+        what = f"It {'was not served' if channel.adapter.is_site else 'could not go out'} by {by}"
     life.fail(target, Code.MISSED, f"{what} (last: {target.error})" if target.error else what, "guards")
 
 
