@@ -1,6 +1,7 @@
 """How long the API and the pages take beside a million targets. The history can be kept for the next run."""
 
 import hashlib
+import time
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -69,6 +70,8 @@ def report(installation, repeats=40, only=""):
     # A real installation would not have most of a year's log to prune at once.
     installation.environment["PRESSRUN_RETENTION_DAYS"] = "400"
     with installation.serve() as server:
+        time.sleep(3)  # in which the chores of a start begin
+        rig.wait_until(lambda: not installation.is_doing_chores(), every=0.5)
         for face, paths, headers in (
             ("API", latency.api_paths(installation), installation.headers()),
             ("Dashboard", latency.page_paths(installation), installation.cookies()),
