@@ -110,7 +110,8 @@ _PHRASES = {
 # "Slot" and "target" are replaced only in the phrases of messages, since a channel may have such a name.
 _NAMES = re.compile(
     r"""
-      (?P<quoted> “[^”]{0,300}” | `[^`]{0,300}` | "[^"]{0,300}" | (?<!\w)'[^']{0,300}' )
+      (?P<quoted> (?<=:[ ])“(?s:.){0,2000}”\Z  # a comment ends its message, and may hold any quotation mark
+        | “[^”]{0,300}” | `[^`]{0,300}` | "[^"]{0,300}" | (?<!\w)'[^']{0,300}' )
     | (?: ^ | (?<=;[ ]) ) (?P<place> [a-z_]+ (?:\.\w+)* ) (?=:[ ])
     | (?<![^\s(]) (?P<name> [a-z]+ (?:_[a-z]+)+ ) (?=[.,;:)]?(?:\s|$))
     | \b (?P<numbered> no[ ](?:slot|target) | target ) [ ][0-9]+

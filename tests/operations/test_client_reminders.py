@@ -1,5 +1,7 @@
+import asyncio
 import email.policy
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -10,7 +12,7 @@ from pressrun.alerts import client_reminders
 from pressrun.automation import retention
 from pressrun.core.errors import BadInput, NotFound
 from pressrun.core.time import parse_duration
-from pressrun.worker.chores import Chore
+from pressrun.worker.chores import Chore, Run
 from tests.chores import do
 from tests.servers.fixtures import free_port
 from tests.world import both_databases
@@ -73,6 +75,21 @@ def test_a_mail_goes_to_the_client_alone_with_a_link_that_ends_with_the_first(wo
     links.revoke(world.owner, client.link.id)
     with pytest.raises(NotFound):
         access.open_link(world.app, token)
+
+
+@pytest.mark.parametrize("address", ["zoë@example.com", "ann.@example.com", "a@example.com,b@example.com"])
+def test_an_address_that_could_not_be_mailed_is_refused_at_once(world, address):
+    with pytest.raises(BadInput, match="give one address"):
+        start(world, email=address)
+
+
+@both_databases
+def test_workers_who_remind_at_the_same_time_send_one_mail(world, mailbox):
+    start(world, email="ann@example.com")
+    world.clock.advance(parse_duration("3d"))
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: asyncio.run(client_reminders.CHORE.do(Run(world.app, None, 0))), range(4)))
+    assert len(mailbox) == 1
 
 
 def test_an_address_is_refused_where_no_mail_can_be_sent(world):

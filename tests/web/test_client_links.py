@@ -195,6 +195,22 @@ def test_an_approval_is_of_the_version_that_was_seen(world, client):
     assert [post.text for post in network.posts] == ["Changed"]
 
 
+def test_an_approval_outlasts_a_label_and_a_move_but_no_other_channel_or_option(world, client):
+    world.connect("mastodon")
+    world.connect("bluesky")
+    slot, home = waiting(world), link(world.owner)
+    warned = {"channel": "mastodon", "options": {"warning": "Food"}}
+    for label, changed in (("one", [warned]), ("two", [warned, {"channel": "bluesky"}])):
+        page = client.open(f"{home}/posts/1")
+        world.edit(slot, labels=[label])
+        assert "Approved." in client.press(page, "Approve")
+        targets.reschedule(world.owner, slot["targets"][0]["id"], "2027-03-12 10:00Z")
+        assert not answers.of_slot(world.owner, 1)[-1]["outdated"]
+        world.edit(slot, targets=changed)
+        assert "changed after you opened it" in client.press(page, "Approve")
+        assert answers.of_slot(world.owner, 1)[-1]["outdated"]
+
+
 def test_a_comment_holds_the_post_until_the_team_has_changed_it(world, client, people):
     world.connect("mastodon")
     slot, home, editor = waiting(world), link(world.owner, name="Acme"), people.member("editor")
@@ -205,7 +221,7 @@ def test_a_comment_holds_the_post_until_the_team_has_changed_it(world, client, p
         assert "Commented" in client.press(page, "Send comment", comment="Shorter, <b>please</b>")
     [notice] = world.notices("client")
     assert notice["message"] == "Acme commented on “Hello”: “Shorter, <b>please</b>”"
-    assert "Client commented" in editor.open("/w/1/review")
+    assert "Client commented" in editor.open("/w/1/review") and "client has commented" in editor.open("/w/1")
     assert all("Shorter, <b>please</b>" in editor.open(path) for path in ("/slots/1", "/slots/1/review"))
     assert "Shorter" not in client.open(f"{link(world.owner)}/posts/1")
     world.edit(slot, text="Hi")
@@ -216,6 +232,39 @@ def test_a_comment_holds_the_post_until_the_team_has_changed_it(world, client, p
     assert "Shorter" in editor.open("/slots/1")
     slots.delete(world.owner, 1)
     assert stored(world.app)["client_answers"] == []
+
+
+def test_a_comment_is_never_put_into_the_screens_words(world, client, people):
+    world.connect("mastodon")
+    waiting(world)
+    said = "Not the 27” one, and not in this slot. " * 10 + "Leave scheduled_at alone."
+    client.press(f"{link(world.owner)}/posts/1", "Send comment", comment=said)
+    editor = people.member("editor")
+    assert all(said in editor.open(f"/w/1/{path}") for path in ("activity", "notices"))
+
+
+@both_databases
+def test_a_post_that_is_approved_after_its_month_stays_in_that_months_link(world, client):
+    network = world.connect("mastodon")
+    waiting(world, "Late", "2027-03-31 10:00Z")
+    home = link(world.owner, month="2027-03")
+    world.work("32d")
+    page = client.open(f"{home}/posts/1")
+    assert "Its time has passed" in page and "That is all for now" in client.press(page, "Approve")
+    assert "approved already" in client.press(page, "Approve")
+    world.work()
+    assert [post.text for post in network.posts] == ["Late"]
+
+
+def test_a_client_who_is_too_slow_at_the_network_is_led_back_to_their_link(app, world, client, people):
+    app.settings = replace(app.settings, private_hosts=frozenset({"127.0.0.1"}))
+    network, home = world.sandbox["mastodon"], link(world.owner, "connect")
+    leaving = client.press(f"{home}/connect/mastodon", "Continue to Mastodon", url=network.url)
+    [consent_page] = [each for each in leaving.attributes("href") if each.startswith(network.url)]
+    world.clock.advance(parse_duration("20m"))
+    assert people.visitor().open(consent_page).status == 404
+    page = client.open(consent_page)
+    assert page.path == home and "Start it again" in page
 
 
 def test_a_link_that_is_revoked_during_a_request_changes_nothing(app, world):

@@ -4,6 +4,7 @@ import click
 
 from pressrun.actions.caller import Caller
 from pressrun.actions.clients import links
+from pressrun.actions.views import answers
 from pressrun.cli import options, output
 from pressrun.cli.options import acting
 from pressrun.cli.people import LOCAL, warn_if_local
@@ -60,3 +61,13 @@ def revoke(caller: Caller, id: int) -> None:
     """Stop a link from working."""
     links.revoke(caller, id)
     output.removed(id, f"Revoked link {id}.")
+
+
+def show_answers(caller: Caller, slot_id: int) -> None:
+    """What clients approved and said, oldest first."""
+    times = Times(caller)
+    for each in [] if output.wants_json() else answers.of_slot(caller, slot_id):
+        did = "commented on" if each["comment"] else "approved"
+        which = "an earlier version" if each["outdated"] else "it"
+        output.say(f"\n{each['author']} {did} {which}", bold=True)
+        output.fields({"When": times.full(each["at"]), "Comment": each["comment"]}, "  ")

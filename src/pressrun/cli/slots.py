@@ -9,7 +9,7 @@ from pressrun.actions import slots, workspaces
 from pressrun.actions.caller import Caller
 from pressrun.actions.views import SlotView, find, previews
 from pressrun.actions.views.slot_search import SlotFilter
-from pressrun.cli import bulk, corrections, drafts, options, output, showing, withdrawing
+from pressrun.cli import bulk, client_links, corrections, drafts, options, output, showing, withdrawing
 from pressrun.cli.options import acting
 from pressrun.cli.times import Times
 from pressrun.core.errors import BadInput, NotFound
@@ -111,6 +111,7 @@ def show(caller: Caller, id: int | None) -> None:
     if not found:
         raise NotFound("There are no slots yet.")
     showing.slot(caller, found[0])
+    client_links.show_answers(caller, found[0]["id"])
     if found[0]["status"] in ("draft", "pending_review"):
         drafts.show_checks(caller, found[0]["id"])
 

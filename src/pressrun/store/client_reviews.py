@@ -52,11 +52,9 @@ def _shown(change: Change, link: ClientLink, *conditions: rows.Condition) -> lis
     can_be_approved = and_(
         slots.c.status == "pending_review", func.coalesce(slots.c.expires_at, change.now) >= change.now
     )
-    has_comment = exists().where(
-        client_answers.c.slot_id == slots.c.id,
-        client_answers.c.version == slots.c.version,
-        client_answers.c.link_id == link.id,
-        client_answers.c.comment.is_not(None),
+    answered = exists().where(client_answers.c.slot_id == slots.c.id, client_answers.c.link_id == link.id)
+    has_comment = answered.where(
+        client_answers.c.version == slots.c.version, client_answers.c.comment.is_not(None)
     )
     query = select(at, slots.c.id, slots.c.status != "pending_review", has_comment).where(
         ~slots.c.deleted, or_(can_be_approved, is_approved), *conditions
@@ -64,7 +62,9 @@ def _shown(change: Change, link: ClientLink, *conditions: rows.Condition) -> lis
     if link.month:
         zone = change.get(Workspace, link.workspace_id).zone or ZoneInfo("UTC")
         since, until = month_span(parse_month(link.month), zone)
-        query = query.where(at >= since, at < until)
+        # A late approval gives the slot its own time, which may be in the next month.
+        approved_late = and_(slots.c.scheduled_at == slots.c.approved_at, is_approved, answered)
+        query = query.where(or_(and_(at >= since, at < until), approved_late))
     return [Shown(*row) for row in change.connection.execute(query.order_by(at, slots.c.id).limit(MOST))]
 
 

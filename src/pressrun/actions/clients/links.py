@@ -22,8 +22,8 @@ from pressrun.store.people.client_links import ClientLink, Kind
 MOST = 200  # that work at one time, in a workspace
 LASTS: dict[Kind, Duration] = {"review": 45 * DAY, "connect": WEEK, "report": 90 * DAY}
 
-# One plain address, since a comma or a space would name more recipients.
-_EMAIL = re.compile(r"[\w.+'-]+@[\w-]+(\.[\w-]+)+")
+# One plain address, since a comma or a space would name more recipients. Apprise mails only to ASCII ones.
+_EMAIL = re.compile(r"[\w+'-]+(\.[\w+'-]+)*@([\w-]+\.)+[\w-]{2,}", re.ASCII)
 
 
 class LinkIn(Input):
@@ -91,7 +91,7 @@ def _email(caller: Caller, body: LinkIn) -> str | None:
     if body.kind != "review":
         raise BadInput("email: only a review link sends reminders.")
     if not _EMAIL.fullmatch(body.email):
-        raise BadInput("email: give one address, such as name@example.com.")
+        raise BadInput("email: give one address with no accents, such as name@example.com.")
     if not caller.app.settings.sends_mail:
         raise BadInput(
             "email: this server sends no mail until `PRESSRUN_MAIL_URL` and `PRESSRUN_BASE_URL` are set. "

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from pressrun.actions import media, paging, slots
 from pressrun.actions.clients.access import Client
 from pressrun.actions.views import iso, short_slots
-from pressrun.actions.views.answers import AnswerView, answer_view
+from pressrun.actions.views.answers import AnswerView, answer_views
 from pressrun.actions.views.previews import DrawnPreview
 from pressrun.core.errors import BadInput, Conflict, NotFound
 from pressrun.core.inputs import Input, Text, parse
@@ -111,7 +111,7 @@ def post(client: Client, id: int, most: int, *, skip: int = 0) -> Post:
         return {
             "preview": short_slots.preview_in(caller, change, slot, most, skip),
             "standing": _standing(shown),
-            "answers": [answer_view(each, slot) for each in _answers(change, client, id)],
+            "answers": answer_views(_answers(change, client, id), slot),
             "number": place + 1,
             "total": len(ids),
             "previous": ids[place - 1] if place else None,

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 from typing_extensions import TypedDict
 
 from pressrun.actions.caller import Caller
-from pressrun.actions.views import TargetView, iso, target_views
+from pressrun.actions.views import TargetView, answers, iso, target_views
 from pressrun.actions.views.corrections import ProposalView, proposal_view
 from pressrun.app import App
 from pressrun.automation.polling import FAILURES_BEFORE_NOTICE
@@ -47,6 +47,7 @@ class Waiting(TypedDict):
     title: str
     submitted_by: str
     scheduled_at: str | None
+    commented: bool  # by a client, on its present version
 
 
 class SentBack(Waiting):
@@ -172,6 +173,7 @@ def _waiting(change: Change, id: int) -> Waiting:
         "title": slot_title(change, slot),
         "submitted_by": slot.submitted_by or slot.created_by,
         "scheduled_at": iso(slot.scheduled_at),
+        "commented": bool(answers.commented_in(change, [id])),
     }
 
 

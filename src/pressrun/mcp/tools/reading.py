@@ -8,7 +8,7 @@ from pydantic import Field
 from pressrun import platforms
 from pressrun.actions import proposals, workspaces
 from pressrun.actions.caller import Caller
-from pressrun.actions.views import attention, find, results, short_slots
+from pressrun.actions.views import answers, attention, find, results, short_slots
 from pressrun.core.inputs import Id, Input, Word
 from pressrun.core.jsontypes import Json
 from pressrun.core.machines import Status
@@ -140,11 +140,14 @@ def find_posts(caller: Caller, given: FindIn) -> Answer:
 
 def show_post(caller: Caller, given: ShowIn) -> Answer:
     """One slot: its article and version, and on each channel the text, time, state, live address, counts
-    and problems. Also the corrections of it that wait for review or were sent back."""
+    and problems. Also the corrections of it that wait for review or were sent back, and what
+    clients answered, newest first."""
     data = showing.stored(caller, given.slot_id, body_from=given.body_from, posts_from=given.posts_from)
     proposed = [each for each in proposals.of_slot(caller, given.slot_id) if each["status"] != "draft"]
     listed = [pick(each, "status", "created_by", "note") for each in proposed]
-    return Answer(data | (showing.first("corrections", listed) if listed else {}))
+    said = [pick(each, "author", "comment", "outdated") for each in answers.of_slot(caller, given.slot_id)]
+    data |= showing.first("corrections", listed) if listed else {}
+    return Answer(data | (showing.first("client_answers", said[::-1], most=5) if said else {}))
 
 
 def get_results(caller: Caller, given: ResultsIn) -> Answer:

@@ -20,6 +20,7 @@ routes = Routes()
 POST = f"{CLIENT}/posts/{{id:int}}"
 CONNECT = f"{CLIENT}/connect/{{platform}}"  # with ?reconnect=ID, for that channel
 SIGN_IN = f"{CLIENT}/sign-ins/{{id:int}}"
+KEPT = 4 * signin.LASTS  # by the browser, so that a client who was too slow at a network finds the way back
 
 
 @routes.page(CLIENT, "client")
@@ -98,7 +99,7 @@ def connect(visit: Visit, platform: str) -> Response:
     if not consent_page:
         return _connected(visit, platform)
     # The network must not learn the token, so the browser keeps it for the way back.
-    visit.browser.keep("link", visit.request.path_params["token"], signin.LASTS)
+    visit.browser.keep("link", visit.request.path_params["token"], KEPT)
     return visit.show_once(f"{visit.client_home}/leaving", {"url": consent_page, "name": platform})
 
 
@@ -112,6 +113,14 @@ def leaving(visit: Visit) -> Response:
     if consent_page := visit.take_secret():
         return visit.render("channels/leaving.html", **consent_page)
     return visit.redirect(visit.client_home)
+
+
+def back_too_late(visit: Visit, problem: NotFound) -> Response:
+    """A client is led to their link, where they can start again. Anyone else gets the refusal."""
+    if visit.account or not (token := visit.browser.cookie("link")):
+        raise problem
+    visit.open_link(token)
+    return visit.redirect(visit.client_home, problem.message, "bad")
 
 
 def back_from_network(visit: Visit, attempt: SignInView) -> Response:

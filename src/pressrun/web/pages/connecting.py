@@ -135,7 +135,10 @@ def _connected(visit: Visit, channel: ChannelView) -> Response:
 def callback(visit: Visit) -> Response:
     """The account's holder may be a client with no login here."""
     error = visit.query("error_description") or visit.query("error")
-    attempt = signin.finish(visit.app, visit.query("state"), visit.query("code"), error)
+    try:
+        attempt = signin.finish(visit.app, visit.query("state"), visit.query("code"), error)
+    except NotFound as problem:
+        return clients.back_too_late(visit, problem)
     if attempt["link_id"]:
         return clients.back_from_network(visit, attempt)
     made = [choice["channel"] for choice in attempt["choices"] if choice["channel"]]
