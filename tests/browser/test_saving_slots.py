@@ -75,7 +75,7 @@ def test_a_manual_post_is_edited_skipped_and_brought_back(world, signed_in):
     assert world.states(slot) == {"x": "pending"}
 
 
-def test_a_writer_has_no_button_on_approved_work(world, page, people, address):
+def test_a_writer_has_no_button_that_alters_approved_work(world, page, people, address):
     world.connect("mastodon")
     slot, cookies = world.post("mastodon", at=LATER), people.member("writer").client.cookies
     page.context.add_cookies(
@@ -83,6 +83,7 @@ def test_a_writer_has_no_button_on_approved_work(world, page, people, address):
     )
     page.goto(f"/slots/{slot['id']}")
     sees(page, "Scheduled")
-    expect(page.get_by_role("main").locator(".buttons :is(a, button)")).to_have_count(0)
+    buttons = page.get_by_role("main").locator(".buttons :is(a, button):visible")
+    expect(buttons).to_have_text(["Duplicate", "Add a label"])
     page.goto(f"/slots/{slot['id']}/edit")
     sees(page, "Only an editor")
