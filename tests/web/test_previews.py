@@ -191,6 +191,12 @@ def test_pictures_are_framed_as_each_network_does(world):
     assert (video.is_video, video.is_cropped) == (True, False)
 
 
+def test_a_reviewer_can_open_the_link_that_a_link_site_shows_only_by_its_host(world, owner):
+    world.manual("reddit")
+    slot = world.post("reddit", text="Cold brew https://a.example/brew", review=True)
+    assert "https://a.example/brew" in owner.open(f"/slots/{slot['id']}/review").attributes("href")
+
+
 def test_a_post_whose_file_was_deleted_says_so(world, owner):
     world.connect("mastodon")
     slot = world.post("mastodon", media=[id := upload(world)])
