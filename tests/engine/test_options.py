@@ -18,8 +18,8 @@ def to(channel="mastodon", **options):
     return [{"channel": channel, "options": options}]
 
 
-def set_defaults(world, **options):
-    channels.edit(world.owner, "mastodon", parse(ChannelIn, {"options": options}))
+def set_defaults(world, channel="mastodon", **options):
+    channels.edit(world.owner, channel, parse(ChannelIn, {"options": options}))
 
 
 def sent(network, *names):

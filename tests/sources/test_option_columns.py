@@ -49,6 +49,8 @@ def test_a_column_is_for_every_channel_or_for_the_one_that_it_names(world):
     [
         ("Content warning", "Food", "bluesky is on Bluesky, which has no such option"),
         ("Visibility (mastodon)", "secret", "takes one of public, unlisted, private, not 'secret'"),
+        ("Visibility", "Followers only", "name the channel in its heading, as in “Visibility (mastodon)”"),
+        ("Language (mastadon)", "de", "'mastadon' is not among the row's channels"),
         ("Poll (x)", "A | B", "'x' is not among the row's channels"),
         ("Per channel", '{"mastodon": {"options": {"spoiler": "Food"}}}', "Mastodon has no option 'spoiler'"),
         ("Per channel", '{"mastodon": {"options": "Food"}}', "options: Input should be a valid dictionary"),
@@ -57,6 +59,39 @@ def test_a_column_is_for_every_channel_or_for_the_one_that_it_names(world):
 def test_an_option_that_would_be_lost_is_refused(world, heading, cell, why):
     [error] = errors(run(world, sheet([*OWN, heading], [*ONE, cell]), *BOTH))
     assert (why in error, saved(world)) == (True, [])
+
+
+@pytest.mark.parametrize(
+    "heading", ["Mastodon visibility", "Visibility: Mastodon", "visibility_mastodon", "Visibility [mastodon]"]
+)
+def test_a_network_is_named_as_people_write_it(world, heading):
+    run(world, sheet([*OWN, heading], [*ONE, "Followers only"]), *BOTH)
+    assert given(world) == [{"mastodon": {"visibility": "private"}, "bluesky": None}]
+
+
+def test_a_channels_column_goes_before_its_networks_and_a_blog_takes_its_own(world):
+    world.connect("mastodon", "work"), world.connect("ghost", "blog")
+    headings = ["Time", "Blog", "Title", "Body", "Language"]
+    headings += [f"Visibility ({name})" for name in ("work", "mastodon", "blog", "LinkedIn")]
+    row = [ONE[0], "blog", "Tea", "Slowly.", "DE", "Followers only", "Public", "Members only", "Public"]
+    assert errors(run(world, sheet(headings, row), "mastodon", "work")) == []
+    assert given(world) == [
+        {
+            "blog": {"visibility": "members"},
+            "mastodon": {"language": "de", "visibility": "public"},
+            "work": {"language": "de", "visibility": "private"},
+        }
+    ]
+
+
+def test_an_audience_in_a_column_that_is_not_read_keeps_its_row_as_a_draft(world):
+    run(world, sheet([*OWN, "Audience"], [*ONE, "Followers only"], [*TWO, "Students"]))
+    assert [slot["status"] for slot in saved(world)] == ["draft", "scheduled"]
+
+
+def test_a_formulas_error_is_not_sent_as_a_warning(world):
+    [error] = errors(run(world, b"Time,Text,Warning\n2027-03-02 10:00,One,#REF!"))
+    assert "Warning: the cell holds the error #REF!" in error
 
 
 def test_two_columns_for_one_option_are_refused(world):

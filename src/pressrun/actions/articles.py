@@ -24,6 +24,7 @@ from pressrun.core.time import Instant
 from pressrun.core.wallclock import parse_time, show
 from pressrun.media import files, library
 from pressrun.platforms.blog import Blog
+from pressrun.platforms.options import VISIBILITY
 from pressrun.publishing import after_restore, saving
 from pressrun.publishing.blog_questions import BlogQuestions
 from pressrun.publishing.directory import Directory
@@ -103,6 +104,8 @@ def plan(
     check_images(caller, document)
     if isinstance(blog.adapter, Blog):
         _shorten(document, blog.adapter)
+    if document.visibility.casefold() == VISIBILITY.default and not blog.adapter.has_option(VISIBILITY):
+        document.visibility = ""  # it does as the file says, and refuses any other audience
     if not document.draft:
         _check_names(document, blog, questions)
     made = Plan(document, blog.name, social, at, review, new, source_of(document.path))
@@ -362,10 +365,12 @@ def _date(plan: Plan) -> Instant:
 
 def _body(plan: Plan, article: Json, at: str | None) -> SlotIn:
     document = plan.document
-    blog = [plan.blog] if "options" in document.target(plan.blog) else []
+    shown_to = {VISIBILITY.name: document.visibility} if document.visibility else {}
+    for_blog = shown_to | document.target(plan.blog).get("options", {})
+    blog = [{"channel": plan.blog, "options": for_blog}] if for_blog else []
     fields = {
         "article": {"channel": plan.blog, **article},
-        "targets": [document.target(name) for name in (*blog, *plan.social)],
+        "targets": [*blog, *map(document.target, plan.social)],
         "scheduled_at": at,
         "expires_at": document.expires or None,
         "review": plan.review,

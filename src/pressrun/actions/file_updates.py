@@ -76,6 +76,10 @@ def update(
         }
         seen = corrections.correct(caller, slot.id, parse(CorrectionIn, fields))
         seen["notes"] += document.notes
+        if document.visibility and not blog.adapter.is_site:
+            seen["notes"].append(
+                f"The visibility of a live article is changed in {blog.adapter.label}, not from here."
+            )
         if not (consent := ask(seen)):
             uploads.discard()
             return seen

@@ -168,7 +168,8 @@ class TargetIn(Input):
     options: Options | None = Field(
         None,
         description="Those of its platform's `post_options` that differ from the channel's defaults. "
-        "An edit that leaves this out keeps them.",
+        "An edit that leaves this out keeps them. "
+        "A narrow `visibility` stays until it is named, if only as null.",
         exclude_if=lambda options: options is None,
     )
 

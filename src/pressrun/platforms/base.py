@@ -271,8 +271,14 @@ class Platform:
         """Whether a channel of one account may be reconnected as the other, and so hand it its posts."""
         return account_id == other_id
 
+    def has_option(self, option: Option) -> bool:
+        return any(each.name == option.name for each in self.post_options)
+
     def composer_url(self, text: str, *, url: str, title: str, server: str, options: Json) -> str | None:
-        """A link to the network's own composer. `text` is whole, and holds `url` wherever it has one."""
+        """A link to the network's own composer. `text` is whole, and holds `url` wherever it has one.
+
+        `options` are the channel's, with the post's own visibility.
+        """
         return None
 
     def post_id(self, url: str) -> str | None:

@@ -15,6 +15,8 @@ from pressrun.core.time import Duration, format_duration, parse_duration, spoken
 
 Value: TypeAlias = bool | str | list[str]
 
+AS_THE_BLOG = "default"  # an option with this value is not sent, so the blog's own setting holds
+
 _FLAGS = {"yes": True, "true": True, "on": True, "1": True}
 _FLAGS |= {"no": False, "false": False, "off": False, "0": False}
 
@@ -116,6 +118,7 @@ WARNING = Option(
 )
 SENSITIVE = Option("sensitive", "Sensitive media", "flag", "Hidden until a reader chooses to see it.", False)
 LANGUAGE = Option("language", "Language", "language", "Readers filter and translate posts by it.")
+# Its choices go from the widest audience to the narrowest.
 VISIBILITY = Option("visibility", "Visibility", "choice", default="public")
 REPLIES_FROM = Option("replies_from", "Who can reply", "choice", default="everyone", first_only=True)
 LINK_PREVIEW = Option("link_preview", "Link preview", "flag", "Shows a card for the post's link.", True)
@@ -167,6 +170,18 @@ def defaults(declared: Sequence[Option], channel_options: Json) -> Json | None:
         if (text := channel_options.get(option.name)) and (value := option.read(text)) != option.default
     }
     return values or None
+
+
+def audience(options: Json) -> Json:
+    """Only the visibility among these options, and only if it keeps a post from some readers."""
+    value = VISIBILITY.of(options)
+    return {} if value in (VISIBILITY.default, AS_THE_BLOG) else {VISIBILITY.name: value}
+
+
+def narrowest(declared: Sequence[Option], *audiences: Json) -> Json:
+    """Of several results of `audience`."""
+    order = [value for option in declared if option.name == VISIBILITY.name for value, _ in option.choices]
+    return max(filter(None, audiences), key=lambda each: order.index(VISIBILITY.of(each)), default={})
 
 
 def of_part(declared: Sequence[Option], options: Json, number: int) -> Json:

@@ -139,15 +139,14 @@ def refresh(change: Change, slot: Slot, target: Target, channel: Channel, url: s
     return bool(words)
 
 
-def composer_url(slot: Slot, channel: Channel, text: str) -> str | None:
+def composer_url(slot: Slot, target: Target, channel: Channel, text: str) -> str | None:
     link = templates.with_utm(slot.url, channel.rules.utm) if slot.url else ""
     title = slot.article_content["title"] if slot.article_content else ""
-    return channel.adapter.composer_url(
-        text, url=link, title=title, server=channel.url, options=channel.options
-    )
+    chosen = channel.options | {options.VISIBILITY.name: options.VISIBILITY.of(target.options)}
+    return channel.adapter.composer_url(text, url=link, title=title, server=channel.url, options=chosen)
 
 
 def reply_composer_urls(slot: Slot, target: Target, channel: Channel) -> list[str]:
     """One for each reply, or none: no composer link leads to a comment, and not every network has one."""
     replies = target.replies if channel.adapter.replies == "thread" else None
-    return [url for text in replies or () if (url := composer_url(slot, channel, text))]
+    return [url for text in replies or () if (url := composer_url(slot, target, channel, text))]

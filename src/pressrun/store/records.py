@@ -247,6 +247,12 @@ class Target:
         return (self.defaults or {}) | self.own_options
 
     @property
+    def own_to_copy(self) -> Json:
+        """`own`, with an audience that came from the channel, since the copy's may have a wider one."""
+        chosen = options.audience(self.options) | self.own_options
+        return (self.own or {}) | ({"options": chosen} if chosen else {})
+
+    @property
     def part_text(self) -> str:
         """The text of the part that goes next."""
         return [self.text, *(self.replies or ())][len(self.parts)] if self.parts else self.text

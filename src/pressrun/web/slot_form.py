@@ -113,7 +113,10 @@ def _target(visit: Visit, name: str, before: TargetView | None) -> Json:
         target[part] = (
             [] if f"no_{part}:{name}" in visit.form else (before and before["own"].get(part)) or None
         )
-    return target | {"options": _options(visit, name)}
+    options = _options(visit, name)
+    if before and options is not None:  # each is named, or an edit could not take the default audience again
+        options = dict.fromkeys(before["own"].get("options", ())) | options
+    return target | {"options": options}
 
 
 def _options(visit: Visit, channel: str) -> Json | None:

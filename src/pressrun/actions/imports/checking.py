@@ -131,7 +131,7 @@ class Check:
 
     def _step(self, entry: Entry, channel_ids: list[int], replaces: list[Imported]) -> Step:
         blog, channels = entry.to
-        platforms = {channel.name: channel.platform for channel in channels}
+        platforms = {channel.name: channel.platform for channel in filter(None, [*channels, blog])}
         body, own_times = slot_in(entry.row, blog.name if blog else None, platforms, self._upload)
         if channel_ids != entry.channel_ids:
             left_out = {channel.name for channel in channels if channel.id not in channel_ids}

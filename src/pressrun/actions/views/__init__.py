@@ -281,7 +281,7 @@ def target_view(caller: Caller, change: Change, target: Target) -> TargetView:
             for label, value in options.listed(channel.adapter.post_options, chosen)
         ],
         "url": target.url,
-        "composer_url": texts.composer_url(slot, channel, target.text) if handed_over else None,
+        "composer_url": texts.composer_url(slot, target, channel, target.text) if handed_over else None,
         "reply_composer_urls": texts.reply_composer_urls(slot, target, channel) if handed_over else [],
         "counts": _counts(change, target),
         "counted": is_readable(target) and not why_not_counted(channel),

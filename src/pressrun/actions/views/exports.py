@@ -120,7 +120,9 @@ def _media(references: Sequence[Json]) -> dict[str, list[str]]:
 
 
 def _own(slot: Slot, target: Target) -> Json:
-    own = dict(target.own or {})
+    if target.parent and slot.url:  # the row shares the article's address, and names no blog
+        return {}
+    own = target.own_to_copy
     if "media" in own:
         own |= _media(own["media"])
     if target.wanted_at and target.wanted_at != slot.scheduled_at:

@@ -15,6 +15,7 @@ from pressrun.core.machines import UNSTARTED
 from pressrun.core.repeats import NOTICE, Repeat, Room, silent_until
 from pressrun.core.rules import Evergreen
 from pressrun.core.time import DAY, WEEK, Instant, to_iso
+from pressrun.platforms import options
 from pressrun.publishing.repeats import crowds_follow_up, why_not
 from pressrun.publishing.saving.content import FOR_SHARING
 from pressrun.store import repeats as stored
@@ -140,10 +141,13 @@ class Chooser:
 
     def _options(self, candidate: Candidate) -> Json | None:
         """Those of the post that it repeats, so that a warning or a smaller audience still holds."""
-        ids = [post.id for post in candidate.posts if post.state == "published" and not post.repeat]
+        ids = [post.id for post in candidate.posts if not post.repeat]
         if not ids:
             return None
-        declared, own = self._channel.adapter.post_options, self._change.get(Target, max(ids)).own_options
+        declared, first = self._channel.adapter.post_options, self._change.get(Target, max(ids))
+        own = first.own_options
+        if audience := options.audience(first.options):
+            own = options.narrowest(declared, audience, options.audience(self._channel.defaults or {})) | own
         once = {option.name for option in declared if option.per_post}
         once |= {option.name for option in declared if option.needs in once}
         return {name: value for name, value in own.items() if name not in once} or None

@@ -32,6 +32,7 @@ from pressrun.platforms.blog.needs import Found, Need
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.entry import Entry
 from pressrun.platforms.live import Correction, Live, Shown
+from pressrun.platforms.options import AS_THE_BLOG
 from pressrun.platforms.post import ArticleContent, Attachment, Post
 
 _KEPT_SLUG = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
@@ -39,7 +40,6 @@ _LONGEST_KEPT_SLUG = 180
 _DRAFT = "pending-"
 _NUMBERED = 10  # slugs under which a copy with another title is sought
 SEARCHED = 50  # of the newest posts with a title's words, among which a copy is sought
-AS_THE_BLOG = "default"  # an option with this value is not sent, so the blog's own setting holds
 _FIELD_OF_NEED = {"author": "author", "category": "categories", "tag": "tags"}
 
 

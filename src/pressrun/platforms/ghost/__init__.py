@@ -7,7 +7,7 @@ from pressrun.core.errors import BadInput, Code
 from pressrun.core.jsontypes import Json
 from pressrun.net.verdicts import Rejected, Retry
 from pressrun.platforms.base import Ability, Account, Field, ImageRules, MediaRules
-from pressrun.platforms.blog import AS_THE_BLOG, SEARCHED, Blog, article_of, draft_slug
+from pressrun.platforms.blog import SEARCHED, Blog, article_of, draft_slug
 from pressrun.platforms.blog.api import moved
 from pressrun.platforms.blog.needs import Found, Need, distinct, only_match
 from pressrun.platforms.connection import Connection
@@ -15,7 +15,7 @@ from pressrun.platforms.entry import Entry
 from pressrun.platforms.ghost import api
 from pressrun.platforms.ghost.cards import with_cards
 from pressrun.platforms.ghost.counts import GhostCounts
-from pressrun.platforms.options import VISIBILITY
+from pressrun.platforms.options import AS_THE_BLOG, VISIBILITY
 from pressrun.platforms.post import ArticleContent, Attachment, Post
 
 LONGEST_ALT = 191

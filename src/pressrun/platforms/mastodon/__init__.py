@@ -17,7 +17,7 @@ from pressrun.platforms.mastodon.counts import MastodonCounts
 from pressrun.platforms.mastodon.look_up import recent
 from pressrun.platforms.mastodon.sign_in import SCOPES, MastodonSignIn
 from pressrun.platforms.mastodon.text import from_html, length, plain, shown
-from pressrun.platforms.options import WARNING, Option
+from pressrun.platforms.options import WARNING, Option, audience
 from pressrun.platforms.post import Attachment, Post
 from pressrun.platforms.text import graphemes, link
 from pressrun.platforms.tokens import TOKEN
@@ -71,7 +71,7 @@ class Mastodon(Platform):
 
     def composer_url(self, text: str, *, url: str, title: str, server: str, options: Json) -> str:
         if known := _SERVER.fullmatch(server):
-            return link(f"{known[1] or 'https://'}{known[2]}/share", text=text)
+            return link(f"{known[1] or 'https://'}{known[2]}/share", text=text, **audience(options))
         return link("https://share.joinmastodon.org/", text=text).replace("?", "#")
 
     def withdrawal_problem(self, live: Live, account: Json, now: Instant) -> str | None:

@@ -12,12 +12,12 @@ from pressrun.core.jsontypes import Json
 from pressrun.net.reply import Reply, word
 from pressrun.net.verdicts import Reconnect, Rejected, Retry, Setback
 from pressrun.platforms.base import Account, Field, ImageRules, MediaRules
-from pressrun.platforms.blog import AS_THE_BLOG, SEARCHED, Blog, article_of, draft_slug
+from pressrun.platforms.blog import SEARCHED, Blog, article_of, draft_slug
 from pressrun.platforms.blog.api import moved
 from pressrun.platforms.blog.needs import Found, Need, distinct, only_match
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.entry import Entry
-from pressrun.platforms.options import REPLIES_FROM
+from pressrun.platforms.options import AS_THE_BLOG, REPLIES_FROM
 from pressrun.platforms.post import ArticleContent, Attachment, Post
 from pressrun.platforms.wordpress import api, seo
 from pressrun.platforms.wordpress.counts import WordPressCounts

@@ -9,6 +9,7 @@ from pressrun.core.inputs import ArticleIn, ContentIn, MediaIn, SlotIn, TargetIn
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import DAY, MINUTE, Instant
 from pressrun.core.wallclock import parse_time, show
+from pressrun.platforms.options import audience
 from pressrun.platforms.options import read as read_options
 from pressrun.publishing.directory import Directory
 from pressrun.publishing.saving import sites
@@ -161,19 +162,20 @@ def present_posts(family: list[Target]) -> Posts:
 def posts_of(
     directory: Directory, body: SlotIn, given: Collection[str], family: list[Target], blog: Channel | None
 ) -> Posts:
-    wanted: Posts = {blog.id: None} if blog else {}
-    if given is not EVERYTHING:
-        wanted |= {target.channel_id: target.own for target in family if target.channel_id in wanted}
+    options = {target.channel_id: target.own_options for target in family}
+    if given is EVERYTHING:
+        options = {id: audience(each) for id, each in options.items()}
+    wanted: Posts = {blog.id: _of_blog(options.get(blog.id))} if blog else {}
     if "targets" not in given:
         return wanted | present_posts([target for target in family if not target.parent])
     directory.load(target.channel for target in body.targets)
-    named, options = set(), {target.channel_id: target.own_options for target in family}
+    named = set()
     for target in body.targets:
         channel = directory[target.channel]
         if channel.id in named:
             raise BadInput(f"targets: {channel.name} is named twice.")
         named.add(channel.id)
-        own = own_of(target, channel, {} if given is EVERYTHING else options.get(channel.id, {}))
+        own = own_of(target, channel, options.get(channel.id, {}))
         if channel.adapter.is_blog and channel is not blog:
             raise BadInput(f"targets: {channel.name} is a blog. Name it as the article's channel.")
         if channel is blog and target.options is not None:
@@ -192,14 +194,22 @@ def _refuse_new_options(blog: Channel, family: list[Target], own: Json | None) -
 
 
 def own_of(target: TargetIn, channel: Channel, options: Json) -> Json | None:
-    """The `options` that it had stay unless it names any, so that no warning is lost by an oversight."""
+    """The `options` that it had stay unless it names any, so that no warning is lost by an oversight.
+
+    A narrow audience stays until it names the visibility itself, since what was seen cannot be taken back.
+    """
     if target.options is not None:
-        options = options_on(channel, target.options)
-    if channel.adapter.is_blog:  # all else is the article's
-        return {"options": options} if options else None
+        options = options_on(channel, audience(options) | target.options)
+    if channel.adapter.is_blog:
+        return _of_blog(options)
     media = None if target.media is None else _references(target.media)
     own = {"text": target.text or None, "replies": target.replies, "media": media, "options": options or None}
     return {name: value for name, value in own.items() if value is not None} or None
+
+
+def _of_blog(options: Json | None) -> Json | None:
+    """All else is the article's."""
+    return {"options": options} if options else None
 
 
 def options_on(channel: Channel, given: Json) -> Json:

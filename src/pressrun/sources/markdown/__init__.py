@@ -61,6 +61,7 @@ class Document:
     may_number_slug: bool  # the front matter names no slug
     channels: dict[str, str]  # each with its own text, if it has one
     options: dict[str, Json]  # by channel
+    visibility: str  # of the article, as Ghost's own exports have it
     labels: list[str] | None  # None if the file has none, which leaves a slot's as they are
     images: dict[str, Image]  # by the address that the file gives
     cover: str  # the one of `images` that is the article's image, or empty
@@ -229,6 +230,7 @@ def _with_front_matter(
         may_number_slug=not article_fields.slug(front),
         channels=article_fields.channels(front),
         options=article_fields.options(front),
+        visibility=front.text("visibility"),
         labels=front.words("labels") or None,
         images=files.images,
         cover=cover if cover in files.images else "",

@@ -67,7 +67,10 @@ _STATUSES: list[tuple[Status, re.Pattern[str]]] = [
         ),
     ),
 ]
+_FEW = r"(?:paid |paying )?(?:followers?|members?|subscribers?|connections)"
+_AUDIENCE = rf"{_FEW} only|only (?:for )?{_FEW}"
 _REMARK = re.compile(
+    rf"^({_AUDIENCE})$|"
     r"^(draft|(on )?hold|skip|cancell?ed|rejected|entwurf|brouillon|borrador)$|"
     r"\b((do not|don t|dont) (publish|post|send|schedule|share|use$)|not (yet )?approved|on hold|"
     r"hold (until|off)|(needs|awaiting|pending) approval|"
@@ -95,6 +98,11 @@ def question_of(heading: str) -> Question | None:
 def known_status(heading: str, text: str) -> Status:
     if status := _status_of(text):
         return status
+    if re.fullmatch(rf"{_AUDIENCE}|{_FEW}|paid|unlisted", _words(text)):
+        raise BadInput(
+            f"{heading}: this column says whether a row is ready. For who sees the post, "
+            "name the channel in its heading, as in “Visibility (mastodon)”."
+        )
     raise BadInput(
         f"{heading}: {text[:40]!r} is not a known status. Write draft or ready, or leave it empty."
     )

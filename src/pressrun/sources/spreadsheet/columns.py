@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import MAXYEAR, date, datetime, time, timedelta
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from pressrun.core.errors import BadInput
 from pressrun.sources import tables
@@ -74,6 +74,7 @@ class Columns:
             for place, heading in others.items()
             if (column := option_columns.column_of(heading))
             and (column.only or not approval.question_of(heading))
+            and not (layout == "Metricool" and column.option.needs)  # of a poll that is not read
         }
         others = {place: heading for place, heading in others.items() if place not in self._options}
         # As in Metricool's files, each network may have a column with a yes for the rows that go there.
@@ -188,11 +189,12 @@ class Columns:
             advice = "Give its column one, or put text that holds the separator in quotation marks."
             row.problems.append(BadInput(f"{texts[-1].strip()[:40]!r} is under no heading. {advice}"))
         texts += [""] * (len(self._headings) - len(texts))
+        for place in chain(*self._fields.values(), self._options):
+            if cells.ERROR_VALUE.fullmatch(texts[place]):
+                problem = f"{self._headings[place]}: the cell holds the error {texts[place]}."
+                row.problems.append(BadInput(problem))
         for field, places in self._fields.items():
             for place in places:
-                if cells.ERROR_VALUE.fullmatch(texts[place]):
-                    problem = f"{self._headings[place]}: the cell holds the error {texts[place]}."
-                    row.problems.append(BadInput(problem))
                 if address := appearance.links.get((found.number, place)):
                     texts[place] = _with_link(field, texts[place], address)
         self._read_values(row, texts)

@@ -1,7 +1,7 @@
 """Columns for the options of posts, such as Content warning, or Poll (mastodon) for one channel alone."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -12,7 +12,8 @@ from pressrun.platforms.options import LANGUAGE, Option, written
 from pressrun.sources.spreadsheet import cells
 from pressrun.sources.spreadsheet.headings import letters, platform_of
 
-_FOR_ONE = re.compile(r"(.+?)\s*\((.+)\)")
+_FOR_ONE = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
+_BETWEEN_WORDS = re.compile(r"[\s:_/–—-]+")
 
 
 class OptionColumn(NamedTuple):
@@ -21,7 +22,14 @@ class OptionColumn(NamedTuple):
     only: str  # the channel or the network that it is for, if not for all of the row's
 
     def is_for(self, channel: str, platform: str) -> bool:
-        return self.only.casefold() in ("", channel.casefold()) or platform_of(self.only) == platform
+        if not self.only:
+            return not platforms.get(platform).is_blog
+        return self.only.casefold() == channel.casefold() or platform_of(self.only) == platform
+
+    @property
+    def rank(self) -> int:
+        """A column for one channel goes before one for its network, and that before one for all."""
+        return 0 if not self.only else 1 if platform_of(self.only) else 2
 
 
 @cache
@@ -31,26 +39,38 @@ def _known() -> dict[str, Option]:
 
 
 def column_of(heading: str) -> OptionColumn | None:
-    name, only = found.groups() if (found := _FOR_ONE.fullmatch(heading)) else (heading, "")
-    option = _known().get(letters(name))
-    return OptionColumn(heading, option, only.strip()) if option else None
+    for name, only in _readings(heading[:200]):
+        if option := _known().get(letters(name)):
+            return OptionColumn(heading, option, only.strip())
+    return None
+
+
+def _readings(heading: str) -> Iterator[tuple[str, str]]:
+    """Each option's name that it may hold, with whom that is for. A network needs no brackets."""
+    if found := _FOR_ONE.fullmatch(heading):
+        yield found[1], found[2]
+        return
+    yield heading, ""
+    for gap in _BETWEEN_WORDS.finditer(heading):
+        before, after = heading[: gap.start()], heading[gap.end() :]
+        yield from ((name, only) for name, only in [(before, after), (after, before)] if platform_of(only))
 
 
 def by_channel(filled: Mapping[OptionColumn, str], platform_by_channel: Mapping[str, str]) -> dict[str, Json]:
-    """What a row's cells give each of its channels. A column for one channel goes before one for all."""
+    """What a row's cells give each of its channels. A blog takes only the columns that name it."""
     given: dict[str, Json] = {channel: {} for channel in platform_by_channel}
-    for column, text in sorted(filled.items(), key=lambda cell: bool(cell[0].only)):
+    for column, text in sorted(filled.items(), key=lambda cell: cell[0].rank):
         option = column.option
         is_known = option.kind == "flag" and (answer := cells.yes_or_no(text)) is not None
         value = written(bool(answer)) if is_known else text
         channels = [name for name, platform in platform_by_channel.items() if column.is_for(name, platform)]
-        if column.only and not channels:
+        if column.only and not (channels or (platform_of(column.only) and _changes_nothing(option, value))):
             raise BadInput(f"{column.heading}: {column.only!r} is not among the row's channels.")
         for channel in channels:
             adapter = platforms.get(platform_by_channel[channel])
-            if any(each.name == option.name for each in adapter.post_options):
+            if adapter.has_option(option):
                 given[channel][option.name] = value.replace("\n", "|" if option.kind == "list" else " ")
-            elif column.only or not _changes_nothing(option, value):
+            elif not _changes_nothing(option, value):
                 raise BadInput(
                     f"{column.heading}: {channel} is on {adapter.label}, which has no such option. "
                     f"For one channel alone, call the column “{option.label} (its name)”."

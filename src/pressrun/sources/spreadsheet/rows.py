@@ -95,7 +95,7 @@ def slot_in(
 ) -> tuple[SlotIn, dict[str, str]]:
     """The slot, and the times that some of its channels have of their own.
 
-    `channels` has the platform of each, and `upload` finds one by digest.
+    `channels` has the platform of each, the blog's too, and `upload` finds one by digest.
     """
     values = dict(row.values)
     for column in values.keys() & {"media", "image", "body", "own"}:
@@ -103,14 +103,15 @@ def slot_in(
     if (review := cells.yes_or_no(values.get("review", ""))) is None:
         raise BadInput(f"Review: write yes or no, not {values['review']!r}.")
     own = _per_channel(values.get("own", "{}"))
-    if strays := own.keys() - {name.casefold() for name in (*channels, blog or "")}:
+    if strays := own.keys() - {name.casefold() for name in channels}:
         raise BadInput(f"Per channel: {min(strays)!r} is not among the row's channels.")
     options = {} if row.options is None else option_columns.by_channel(row.options, channels)
+    targets = [_target(name, own.get(name.casefold(), {}), options.get(name)) for name in channels]
     fields: Json = {
         "text": post_text(row),
         "replies": split("replies", values.get("replies", "")),
         "media": _media(split("media", values.get("media", "")), split("alt", values.get("alt", ""))),
-        "targets": [_target(name, own.get(name.casefold(), {}), options.get(name)) for name in channels],
+        "targets": [each for each in targets if each["channel"] != blog or each["options"]],
         "scheduled_at": row.times.get("time", None if row.is_draft else "queue"),
         "expires_at": row.times.get("expires"),
         "review": review or row.status == "pending_review",
@@ -123,8 +124,6 @@ def slot_in(
         raise BadInput(f"Link: {stray[:100]!r} is not a web address.")
     if is_article(row):
         fields["article"] = _article(values, blog, links)
-        if blog and "options" in (for_blog := own.get(blog.casefold(), {})):
-            fields["targets"].append({"channel": blog, "options": for_blog["options"]})
     times = {name: str(given["time"]) for name, given in own.items() if "time" in given}
     return parse(SlotIn, fields), times
 
