@@ -225,6 +225,16 @@ def test_a_bluesky_channel_starts_with_the_language_of_its_latest_post(world):
     assert (sent(network, "langs"), again["options"]) == ([(["en"],), (["de"],)], {"language": "de"})
 
 
+def test_a_channel_without_a_language_says_so_and_names_its_accounts(world):
+    world.connect("bluesky"), world.connect("x")
+    world.post(targets=to("bluesky", language="de")), world.work()
+    set_defaults(world, "bluesky", language="")
+    assert [each["lacks_language"] for each in find.channels(world.owner)["items"]] == [True, False]
+    assert channels.test(world.owner, "bluesky")["result"].endswith("The account's is German.")
+    set_defaults(world, "bluesky", language="German")
+    assert "language" not in channels.test(world.owner, "bluesky")["result"]
+
+
 def test_bluesky_gets_no_card_without_the_link_preview(world):
     world.connect("ghost"), (network := world.connect("bluesky"))
     world.article("ghost", targets=to("bluesky", link_preview=False))

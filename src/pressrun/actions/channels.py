@@ -118,7 +118,11 @@ def test(caller: Caller, name: str | int) -> TestedView:
             if account.credentials and account.credentials != credentials_of(app, channel):
                 tokens.store(app, change, channel, account.credentials)
             channel_changes.reconnected(change, channel)
-    return {**find.channel(caller, channel.id), "result": result}
+    view = find.channel(caller, channel.id)
+    if view["lacks_language"]:
+        own = f" The account's is {LANGUAGE.said(account.language)}." if account.language else ""
+        result += f" The channel has no language, so set one among its defaults for posts.{own}"
+    return {**view, "result": result}
 
 
 def remove(caller: Caller, name: str | int) -> None:
@@ -161,7 +165,7 @@ def _edited(caller: Caller, before: Channel, body: ChannelIn) -> tuple[Channel, 
         after.trusted = caller.owner and (bool(after.url) or not after.adapter.needs_url)
     account = connecting.connect(caller.app, after, credentials)
     after.account = _facts(account)
-    if not before.account and any(option.name == LANGUAGE.name for option in after.adapter.post_options):
+    if not before.account and after.adapter.has_option(LANGUAGE):
         after.options.setdefault(LANGUAGE.name, account.language or "en")
     # Credentials that were only read are not written back: a worker may have refreshed them meanwhile.
     return after, account.credentials or (credentials if body.credentials else None)

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 from pressrun.actions.views import iso
 from pressrun.actions.views.evergreen import end_of_silence
 from pressrun.core.rules import DEFAULTS
+from pressrun.platforms.options import LANGUAGE
 from pressrun.publishing.counted import why_not_counted
 from pressrun.store import channels, readings
 from pressrun.store.change import Change
@@ -32,6 +33,7 @@ class ChannelView(TypedDict):
     paused: bool  # by itself; its workspace may be too
     held_until: str | None  # the end of a rate limit
     counts_problem: str | None  # why its counts are not read, or why the last reading failed
+    lacks_language: bool  # its network takes one, and it has no default for it
     token_expires_at: str | None
     used_this_week: int | None  # of the weekly cap, in the last 7 days
     mode: Literal["auto", "manual"]
@@ -78,6 +80,9 @@ def channel_views(change: Change, ids: list[int]) -> list[ChannelView]:
             "paused": channel.paused,
             "held_until": iso(channel.held_until if (channel.held_until or 0) > now else None),
             "counts_problem": why_not_counted(channel) or _failed(failures.get(channel.id)),
+            "lacks_language": not channel.rules.manual
+            and channel.adapter.has_option(LANGUAGE)
+            and LANGUAGE.name not in channel.options,
             "token_expires_at": iso(ends[channel.id]),
             "evergreen_silent_until": iso(end_of_silence(change, channel)),
             "used_this_week": used.get(channel.id),

@@ -13,6 +13,7 @@ from pressrun.platforms.bluesky import api, login, options, record, richtext, up
 from pressrun.platforms.bluesky.counts import BlueskyCounts
 from pressrun.platforms.connection import Connection
 from pressrun.platforms.live import Live, Shown
+from pressrun.platforms.options import LANGUAGE
 from pressrun.platforms.post import Post
 from pressrun.platforms.text import graphemes, link
 
@@ -69,7 +70,7 @@ class Bluesky(Platform):
 
     async def connect(self, connection: Connection) -> Account:
         account = await login.connect(connection)
-        if not connection.account:
+        if LANGUAGE.name not in connection.options:
             account.language = await _language(
                 replace(connection, credentials=account.credentials or {}), account.id
             )
