@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from pressrun.actions import slots
+from pressrun.actions import duplicates, slots
 from pressrun.actions.views import exports, find
 from tests.cli.conftest import cli  # noqa: F401
 from tests.engine import test_sharing_again as repeating
@@ -45,9 +45,10 @@ def test_a_copy_keeps_the_audience_that_the_post_had_from_its_channel(world):
     assert [each["status"] for each in saved(world)] == ["scheduled"]
 
     set_defaults(world, visibility="public"), set_defaults(world, "ghost", visibility="public")
+    duplicates.duplicate(world.owner, slot["id"], world.owner)
     slots.delete(world.owner, slot["id"])
     assert errors(run(world, exported.replace(b'"s1-', b'"s9-'))) == []
-    assert [*map(audiences, saved(world))] == [{"ghost": "paid", "mastodon": "private"}]
+    assert [*map(audiences, saved(world))] == [{"ghost": "paid", "mastodon": "private"}] * 2
 
 
 def test_the_export_of_a_live_article_for_members_imports(world):

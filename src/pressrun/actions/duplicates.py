@@ -59,14 +59,14 @@ class _Original:
         # The original may owe an option, such as who can read it, to a default that this channel lacks.
         usual = options.defaults(channel.adapter.post_options, channel.options) or {}
         owed = {name: value for name, value in (target.options or {}).items() if usual.get(name) != value}
-        own = target.own or {}
+        own = target.own_to_copy
         return own | {"options": owed | own.get("options", {})} if owed else own
 
     def only_text(self) -> Json:
         """Where each channel has words of its own and none are shared, those of the first."""
         if self.slot.text or self.slot.article_content:
             return {}
-        texts = (text for target in self._posts if (text := (target.own or {}).get("text")))
+        texts = (text for target in self._posts if (text := (target.own_to_copy).get("text")))
         return {"text": text} if (text := next(texts, None)) else {}
 
     def options_said(self, *, of_blog: bool) -> list[str]:

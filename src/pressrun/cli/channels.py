@@ -289,6 +289,7 @@ def _show(caller: Caller, view: ChannelView) -> None:
             "Repeat templates": (view["follow_ups"] or view["evergreen"])
             and " | ".join(view["repeat_templates"]),
             "Options": _joined(view["options"]),
+            "Language": "none; set one with --option language=CODE" if view["lacks_language"] else None,
             **({} if view["mode"] == "manual" else sending),
         },
         "  ",
