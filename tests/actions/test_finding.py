@@ -52,6 +52,7 @@ def test_search_ignores_case_and_accents_and_needs_no_spaces(world):
         "東京の喫茶店でコーヒー": ["喫茶", "京", "東京の喫茶店で", "ｺｰﾋｰ"],
         "กาแฟเย็นอร่อย": ["เย็น"],
         "It's 100% #cold_brew ☕": ["100%", "#cold_brew", "brew", "☕", "it's"],
+        "Valentine\u2019s e-mail ⭐ ⏰🆕": ["valentines email", "valentine's", '"e-mail"', "⭐", "⏰", "🆕"],
         "हिन्दी में कॉफ़ी": ["हिन्दी"],
     }
     for words in queries:
@@ -77,6 +78,30 @@ def test_search_ignores_case_and_accents_and_needs_no_spaces(world):
         titles(world, "a " * 101)
     workspaces.create(world.owner, workspaces.WorkspaceIn(name="other"))
     assert find.slots(as_owner(world.app, "owner", "other"), q="creme")["items"] == []
+
+
+def test_a_post_is_found_by_its_warning_its_poll_and_its_articles_address(world):
+    for platform in ("ghost", "mastodon"):
+        world.connect(platform)
+    options = {"warning": "Spoilers", "poll": ["Oolong", "Sencha"], "visibility": "unlisted"}
+    world.post(text="Which?", at=None, targets=[{"channel": "mastodon", "options": options}])
+    assert (titles(world, "spoiler sencha"), titles(world, "unlisted")) == (["Which?"], [])
+
+    article = world.article("ghost", "mastodon", labels=["Spring"])
+    world.work("1m")
+    url = world.target(article)["url"]
+    for hours in range(1, 6):
+        world.post("mastodon", text=f"{hours} {url}", at=to_iso(world.clock.now() + hours * HOUR))
+    assert [title[0] for title in titles(world, url)] == [*"54321", "C"]
+    assert titles(world, f"{url}?utm_source=x") == titles(world, url, label="spring") == ["Cold brew at home"]
+    assert (
+        titles(world, url, status="draft")
+        == titles(world, "http://[odd")
+        == titles(world, f"{url}\0odd")
+        == []
+    )
+    workspaces.create(world.owner, workspaces.WorkspaceIn(name="other"))
+    assert find.slots(as_owner(world.app, "owner", "other"), q=url)["items"] == []
 
 
 def test_any_filters_give_what_reading_every_slot_would(world):
@@ -201,6 +226,11 @@ def test_the_log_is_searched_by_its_words_its_slots_and_its_channel(world):
     check(lambda entry: (entry["channel"], entry["slot_id"]) == tuple(on_both.values()), **on_both)
     [retry] = [entry for entry in whole if entry["action"] == "retry"]
     assert retry in every(activity.search, world.owner, q=retry["message"].upper()[:8])
+    assert retry in every(activity.search, world.owner, q=f"“{retry['message'][:30].strip()}”")
+    moves = [
+        entry["move"]["new"] for entry in every(activity.search, world.owner, q="scheduled") if entry["move"]
+    ]
+    assert moves.count("scheduled") >= 20
     assert (
         every(activity.search, world.owner, q="nowhere") == every(activity.search, world.owner, q="%*") == []
     )

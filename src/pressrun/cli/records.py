@@ -45,7 +45,7 @@ def activity(caller: Caller, since: str | None, until: str | None, full: bool, *
             *(times.short(e["at"], seconds=True), e["slot_id"], e["title"]),
             *(e["channel"], e["action"], e["message"]),
         ],
-        empty="Nothing matches so far." if page["next_cursor"] else "No activity matches.",
+        empty="No match in this part of the log." if page["next_cursor"] else "No activity matches.",
     )
 
 

@@ -19,14 +19,17 @@ _IGNORED = re.compile(
 )
 _UNDIVIDED = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe"}
 _IS_UNDIVIDED = re.compile(f"[{''.join(_UNDIVIDED)}]")
-# Thai, Lao, Tibetan, Burmese, Khmer, Japanese, Chinese and emoji. Korean joins its particles to the word.
-_UNSPACED = (
-    "\u0e00-\u109f\u1780-\u17ff\u2600-\u27bf\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
-    "\U0001f1e6-\U0001faff\U00020000-\U000323af"
+_EMOJI = "\u231a-\u23fa\u25aa-\u27bf\u2934\u2935\u2b05-\u2b55\U0001f004-\U0001faff"
+# Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese. Korean joins its particles to the word.
+_SCRIPTS = (
+    "\u0e00-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
 )
+_UNSPACED = _SCRIPTS + _EMOJI
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # their vowel signs are no letters to a regular expression
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _WORD = re.compile(f"[\\w{_INDIC}]+")
+_JOINER = re.compile("['\u2019-]")
+_JOINED = re.compile(rf"\b\w+(?:{_JOINER.pattern}\w+)+")
 
 
 class Term(NamedTuple):
@@ -52,9 +55,15 @@ def _split(text: str) -> tuple[list[str], list[str]]:
 
 def words_of(text: str) -> list[str]:
     """Each once. Where there are no spaces, a word may begin at any character, so a piece begins at each."""
-    words, runs = _split(text)
+    # People type "valentines" and "email" for Valentine's and e-mail, so such a word also counts as one.
+    words, runs = _split(f"{text} {_JOINER.sub('', ' '.join(_JOINED.findall(text)))}")
     pieces = [run[at : at + _PIECE] for run in runs for at in range(len(run))]
     return list(dict.fromkeys([*(word[:_LONGEST] for word in words), *pieces]))
+
+
+def as_typed(query: str) -> list[str]:
+    """Its words, to be found within a text. Quotation marks around them are not meant to be found."""
+    return [word.strip("\"'\u2018\u2019“”„«»") or word for word in query.split()]
 
 
 def terms_of(query: str) -> list[Term]:

@@ -16,6 +16,7 @@ from sqlalchemy import Connection, delete
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import SECOND, Instant
 from pressrun.core.words import Term, words_of
+from pressrun.platforms.options import POLL, WARNING
 from pressrun.store import bulk, long_changes
 from pressrun.store.records import Slot
 from pressrun.store.schema.search import slot_labels, slot_words
@@ -86,6 +87,8 @@ def _texts(slot: Slot, owns: Iterable[Json | None]) -> Iterator[str]:
         for text in (post.get("text") or "", *(post.get("replies") or ())):
             yield _PLACEHOLDER.sub(" ", text) if article else text
         yield from (item.get("alt", "") for item in post.get("media") or ())
+        options = post.get("options") or {}
+        yield from (WARNING.of(options), *POLL.of(options))
     if slot.url and not slot.blog_slug:  # a blog gives its address only as it publishes
         yield slot.url
     for value in filter(None, map(article.get, _ARTICLE)):

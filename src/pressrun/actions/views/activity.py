@@ -9,6 +9,7 @@ from pressrun.actions.views import names, slot_search
 from pressrun.actions.views.slot_search import SlotFilter
 from pressrun.core.inputs import check_choice
 from pressrun.core.time import Instant, to_iso
+from pressrun.core.words import as_typed
 from pressrun.store import log
 from pressrun.store.journal import ACTIONS, Action, Kind
 from pressrun.store.lists.log_search import LogSearch
@@ -74,7 +75,7 @@ def search(
             until=until,
             slot_id=slot,
             action=action,
-            search=LogSearch(posts, (q or "").split()) if posts.keys or posts.terms == [] else None,
+            search=LogSearch(posts, as_typed(q or "")) if posts.keys or posts.terms == [] else None,
             cursor=cursor,
             limit=limit,
         )

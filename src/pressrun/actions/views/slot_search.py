@@ -1,5 +1,7 @@
 """Finding slots by their words, labels, channels, status and time."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from pressrun.actions.caller import Caller
@@ -8,6 +10,7 @@ from pressrun.core.machines import SLOT, Status
 from pressrun.core.time import Instant
 from pressrun.core.words import terms_of
 from pressrun.publishing.directory import Directory
+from pressrun.store import articles
 from pressrun.store.change import Change
 from pressrun.store.lists import found, slots
 
@@ -39,7 +42,16 @@ def to_search(caller: Caller, change: Change, wanted: SlotFilter) -> found.Searc
         wanted.status,
         wanted.since,
         wanted.until,
+        _at_address(caller, change, (wanted.q or "").strip()),
     )
+
+
+def _at_address(caller: Caller, change: Change, typed: str) -> list[int]:
+    """A blog gives an article its address only as it publishes, so that is not among the slot's words."""
+    if re.fullmatch(r"https?://\S+", typed) and typed.isprintable():
+        with suppress(ValueError):
+            return articles.slot_ids_at(change.connection, caller.workspace_id, [typed])
+    return []
 
 
 def page(

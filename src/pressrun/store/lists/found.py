@@ -7,7 +7,7 @@ the rest read, starting from the status or from the words, whichever has fewer.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
@@ -66,6 +66,7 @@ class Search:
     status: Status | None = None
     since: Instant | None = None
     until: Instant | None = None  # exclusive
+    named: Sequence[int] = ()  # slots that count as having the terms
 
     @property
     def keys(self) -> list[Key]:
@@ -134,10 +135,15 @@ def beside(connection: Connection, search: Search, edge: int, limit: int, *, ear
     low, high = (low, min(high, edge) - 1) if earlier else (max(low, edge), high - 1)
     reader = _Reader(connection, search, earlier)
     if (last := reader.end_of_nearest(low, high)) is None:
-        return reader.by_place(low, high, limit)
-    near, far = ((last, high), (low, last - 1)) if earlier else ((low, last), (last + 1, high))
-    found = reader.by_place(*near, limit)
-    return found if len(found) == limit else found + reader.by_fewest(*far, limit - len(found))
+        found = reader.by_place(low, high, limit)
+    else:
+        near, far = ((last, high), (low, last - 1)) if earlier else ((low, last), (last + 1, high))
+        if len(found := reader.by_place(*near, limit)) < limit:
+            found += reader.by_fewest(*far, limit - len(found))
+    if search.named:
+        without_terms = _Reader(connection, replace(search, terms=None), earlier)
+        found += without_terms.by_ids(search.named, low, high, limit)
+    return sorted(set(found), reverse=earlier)[:limit]
 
 
 def has_keys(connection: Connection, keys: Sequence[Key]) -> Condition:
@@ -216,7 +222,7 @@ class _Reader:
         if self._search.status not in (None, "published"):  # most slots are published
             in_status = self._in_status(low, high)
             if len(ids := self._connection.scalars(in_status.limit(_FEW + 1)).all()) <= _FEW:
-                return self._by_ids(ids, low, high, limit)
+                return self.by_ids(ids, low, high, limit)
             # Many of one status, such as the scheduled, mostly fill one stretch of time.
             ends = in_status.with_only_columns(func.min(_TIME), func.max(_TIME))
             first, last = self._connection.execute(ends).one()
@@ -230,7 +236,7 @@ class _Reader:
         own = {"workspace_id": self._search.workspace_id, "status": self._search.status}
         return select(slots.c.id).filter_by(**own).where(during)
 
-    def _by_ids(self, ids: Sequence[int], low: int, high: int, limit: int) -> list[Found]:
+    def by_ids(self, ids: Sequence[int], low: int, high: int, limit: int) -> list[Found]:
         query = select(_row.place, _row.slot_id).where(among(_row.slot_id, ids), ~_row.deleted)
         query = query.where(has_keys(self._connection, self._keys), self._has_status())
         return self._read(query.where((_row.place + 0).between(low, high)), _row.place + 0, limit)
@@ -243,7 +249,7 @@ class _Reader:
         if self._search.status and not self._is_sqlite:
             # It would look up every row's status before it sorts, and the first rows nearly always do.
             first = self._read(query, order, NEAREST + limit)
-            found = self._by_ids([each.slot_id for each in first], low, high, limit)
+            found = self.by_ids([each.slot_id for each in first], low, high, limit)
             if len(found) == limit or len(first) < NEAREST + limit:
                 return found
         return self._read(query.where(self._has_status()), order, limit)

@@ -38,7 +38,7 @@ class Plan(NamedTuple):
 @dataclass(frozen=True)
 class LogSearch:
     posts: found.Search  # its words and its channel
-    words: Sequence[str]  # as they were typed
+    words: Sequence[str]  # see `core.words.as_typed`
 
     def matches(self, connection: Connection) -> Condition:
         """A test of one row."""
@@ -51,7 +51,8 @@ class LogSearch:
 
     def _has_words(self) -> Condition:
         title = select(deleted_slots.c.title).where(deleted_slots.c.id == _row.slot_id).scalar_subquery()
-        own = _row["message", "actor", "error_code", "response", "state_why", "status_why"]
+        move = _row["new_state", "state_why", "new_status", "status_why"]
+        own = *_row["message", "actor", "error_code", "response"], *move
         parts: list[ColumnElement[str]] = [func.coalesce(part, "") for part in (*own, title)]
         text = reduce(lambda start, part: start + " " + part, parts)
         return and_(*(contains(text, word) for word in self.words))

@@ -24,8 +24,13 @@ def log_filters(visit: Visit) -> dict[str, Any]:
 
 @routes.page(f"{WORKSPACE}/activity")
 def log(visit: Visit) -> Response:
-    page = activity.search(visit.caller, cursor=visit.query("cursor"), **log_filters(visit))
-    return visit.render("activity.html", page=page, channels=names.channel_choices(visit.caller))
+    filters = log_filters(visit)
+    return visit.render(
+        "activity.html",
+        page=activity.search(visit.caller, cursor=visit.query("cursor"), **filters),
+        is_search=any(filters.values()),
+        channels=names.channel_choices(visit.caller),
+    )
 
 
 @routes.page(f"{WORKSPACE}/notices")
