@@ -165,12 +165,17 @@ def test_an_articles_pictures_are_shown_but_not_a_file_that_it_only_mentions(wor
     world.connect("ghost", "blog")
     for number in range(3):
         media.upload(world.owner, io.BytesIO(picture() + bytes(number)))
-    article = {"body": "![A cup](media:2)\n\nSee `media:3`.", "image": {"id": 1}}
+    article = {
+        "body": "![A cup](media:2)\n\nSee `media:3`.",
+        "image": {"id": 1},
+        "newsletter": "default-newsletter",
+    }
     world.article("blog", article=article, at="2027-03-10T10:00Z", review=True)
     page = client.open(f"{link(world.owner)}/posts/1")
     files = [f"{page.path}/media/{id}" for id in (1, 2, 3)]
     assert [each for each in page.attributes("src") if "/media/" in each] == files[:2]
     assert [client.client.get(each).status_code for each in files] == [200, 200, 404]
+    assert "Email to newsletter" in page
 
 
 @both_databases
@@ -267,6 +272,14 @@ def test_a_client_who_is_too_slow_at_the_network_is_led_back_to_their_link(app, 
     assert page.path == home and "Start it again" in page
 
 
+def test_a_member_who_opens_a_link_acts_as_its_client(world, people):
+    world.connect("mastodon")
+    slot, writer = waiting(world), people.member("writer")
+    writer.press(f"{link(world.owner, name='Acme')}/posts/1", "Approve")
+    assert {entry["actor"] for entry in world.log(slot)} == {"owner", "Acme (review link)"}
+    assert writer.open("/w/1").path == "/w/1"
+
+
 def test_a_link_that_is_revoked_during_a_request_changes_nothing(app, world):
     world.connect("mastodon")
     slot = waiting(world)
@@ -322,6 +335,34 @@ def test_a_connect_link_adds_and_renews_accounts_but_replaces_none(app, world, c
     slot = world.post("Bluesky")
     world.work()
     assert world.states(slot) == {"Bluesky": "published"}
+
+
+@pytest.mark.parametrize("platform", ["bluesky", "mastodon", "facebook"])
+def test_an_account_that_is_added_again_stays_one_channel(app, world, client, platform):
+    app.settings = replace(app.settings, private_hosts=frozenset({"127.0.0.1"}))
+    network, home = world.sandbox[platform], link(world.owner, "connect", name="Acme")
+    typed = {"url": network.url} if platform != "facebook" else {}
+    if platform == "bluesky":
+        typed |= {f"credential:{k}": v for k, v in network.account("acme")["credentials"].items()}
+    if platform == "facebook":
+        secrets = {"client_id": network.client_id, "client_secret": network.client_secret}
+        oauth_apps.save(world.owner, oauth_apps.AppIn(platform=platform, url=network.url, **secrets))
+
+    def add():
+        button = "Connect" if platform == "bluesky" else f"Continue to {platform.title()}"
+        page = client.press(f"{home}/connect/{platform}", button, typed)
+        consent_pages = [each for each in page.attributes("href") if each.startswith(network.url)]
+        return client.open(consent_pages[0]) if consent_pages else page
+
+    assert all("account is connected" in add() for _ in range(2))
+    [channel] = find.channels(world.owner)["items"]
+    slot = world.post(channel["name"])
+    with world.owner.change() as change:
+        change.edit(find.named_channel(world.owner, change, 1), flagged="Its token was refused.")
+    assert "Its access has ended" not in add()
+    assert world.notices("client")[0]["message"].startswith("Acme reconnected the channel")
+    world.work()
+    assert world.states(slot) == {channel["name"]: "published"} and len(network.posts) == 1
 
 
 def test_a_sign_in_belongs_to_its_link_and_ends_with_it(app, world, client, people, monkeypatch):

@@ -10,7 +10,7 @@ from pressrun.actions.views import find
 from pressrun.actions.views.channels import ChannelView, channel_views
 from pressrun.automation import watching
 from pressrun.core.errors import BadInput, Conflict
-from pressrun.core.inputs import ChannelIn
+from pressrun.core.inputs import ChannelIn, parse
 from pressrun.core.jsontypes import Json
 from pressrun.core.rules import DEFAULTS
 from pressrun.core.wallclock import need_zone
@@ -39,6 +39,8 @@ def create(caller: Caller, body: ChannelIn) -> ChannelView:
     settings = {"mode": "manual"} if platforms.get(platform).manual_only else {}
     blank = Channel(0, caller.workspace_id, body.name, platform, "", "", False, None, {}, {}, settings)
     channel, credentials = _edited(caller, blank, body)
+    if caller.link_id and (known := _to_renew(caller, channel)):
+        return edit(caller, known.id, parse(ChannelIn, {"credentials": credentials}))
     with caller.change() as change:
         _refuse_taken(change, channel)
         channel.id = channels.add(change.connection, channel)
@@ -46,7 +48,7 @@ def create(caller: Caller, body: ChannelIn) -> ChannelView:
             tokens.store(caller.app, change, change.get(Channel, channel.id), credentials)
         repeats.channel_changed(change, channel)
         change.journal.edited(caller.workspace_id, None, f"Added the channel {channel.name}")
-        _tell_of_client(caller, change, channel)
+        _tell_of_client(caller, change, channel, "connected")
         return channel_views(change, [channel.id])[0]
 
 
@@ -84,7 +86,7 @@ def edit(caller: Caller, name: str | int, body: ChannelIn) -> ChannelView:
         if credentials:
             tokens.store(caller.app, change, channel, credentials)
         change.journal.edited(caller.workspace_id, None, f"Changed the channel {channel.name}")
-        _tell_of_client(caller, change, channel)
+        _tell_of_client(caller, change, channel, "reconnected")
     return find.channel(caller, channel.id)
 
 
@@ -136,10 +138,29 @@ def remove(caller: Caller, name: str | int) -> None:
         change.journal.edited(caller.workspace_id, None, f"Removed the channel {channel.name}")
 
 
-def _tell_of_client(caller: Caller, change: Change, channel: Channel) -> None:
+def _to_renew(caller: Caller, new: Channel) -> Channel | None:
+    """The channel of the account that a client adds again. A second one would leave its posts held."""
+    with caller.look() as change:
+        names = channels.names_by_account(change.connection, caller.workspace_id, [new.platform])
+        directory = Directory(change, caller.workspace_id)
+        alike = [directory[name] for name in names.get(new.identity, ())]
+    # Any server can claim an account's id, so only the channel's own is believed.
+    known = max(
+        (each for each in alike if each.origin == new.origin),
+        key=lambda each: bool(each.flagged),
+        default=None,
+    )
+    # Signing in can end the earlier token. Pasted credentials that work stay, since another bot or hook
+    # could not correct their posts.
+    if known and not (known.flagged or known.adapter.sign_in):
+        raise Conflict("This account is connected already.")
+    return known
+
+
+def _tell_of_client(caller: Caller, change: Change, channel: Channel, verb: str) -> None:
     if caller.link_id:
         link = client_links.add_channel(change.connection, caller.link_id, channel.id)
-        message = f"{link.name} connected the channel “{channel.name}” on {channel.adapter.label}."
+        message = f"{link.name} {verb} the channel “{channel.name}” on {channel.adapter.label}."
         change.journal.notify(caller.workspace_id, "client", message)
 
 
@@ -147,7 +168,8 @@ def _edited(caller: Caller, before: Channel, body: ChannelIn) -> tuple[Channel, 
     """The channel as it would be, and its credentials if they are new. This is what calls the network."""
     after = _merged(before, body)
     with caller.look() as change:
-        _refuse_taken(change, after)
+        if not caller.link_id:  # A client's account may turn out to be that very channel's.
+            _refuse_taken(change, after)
         if after.rules.needs_zone:
             need_zone(caller.workspace(change).zone, "A rule with a time of day")
     # New credentials must be able to replace ones that cannot be decrypted.
