@@ -3,6 +3,7 @@
 import statistics
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -78,11 +79,14 @@ def scheduling(installation, count=10_000):
         )
 
 
-def requests(server, paths, headers, repeats=40):
-    """The 95th percentile of each path, in milliseconds."""
+def requests(server, paths, headers, repeats=40, forms=None):
+    """The 95th percentile of each path, in milliseconds. One that has fields in `forms` is posted."""
     found = {}
     for path in paths:
-        times = [timed(lambda: rig.fetch(server.url + path, None, headers)) for _ in range(repeats + 1)]  # noqa: B023
+        form = (forms or {}).get(path)
+        sent = headers | ({"Content-Type": "application/x-www-form-urlencoded"} if form else {})
+        ask = partial(rig.fetch, server.url + path, form and urlencode(form, doseq=True).encode(), sent)
+        times = [timed(ask) for _ in range(repeats + 1)]
         found[path] = statistics.quantiles(times[1:], n=20)[-1] * 1000
     return found
 
@@ -142,13 +146,30 @@ def page_paths(installation):
     calendars = ["", f"date={then}", "view=week", "view=list", "channel=channel-7", "state=failed"]
     lists = "slots review manual failed failed/replay channels activity notices credits compose settings"
     paths = ["", *(f"/calendar?{query}" for query in calendars), *(f"/{name}" for name in lists.split())]
-    paths += ["/results", "/results?from=200d", "/results?from=364d", "/results/articles/1234"]
+    lists = "articles autopilot autopilot/settings feeds feeds/new import channels/new resume workspaces"
+    paths += [f"/{name}" for name in lists.split()]
+    paths += [f"/settings/{name}" for name in ("account", "alerts", "keys", "links", "members")]
+    paths += [
+        "/articles?q=nowhere",
+        "/articles/1234",
+        "/compose/channels?q=channel-9",
+        "/channels/new/mastodon",
+    ]
+    paths += [
+        "/results/report",
+        "/results",
+        "/results?from=200d",
+        "/results?from=364d",
+        "/results/articles/1234",
+    ]
     paths += [f"/slots?{query}" for query in ("status=scheduled", "status=failed", *searches(then))]
     paths += [f"/activity?{query}" for query in ("slot=123456", *LOG_SEARCHES)]
     ticked = "&".join(f"post={id}.1" for id in range(290_000, 290_025))
-    paths += [f"/slots/bulk?action={each}&{ticked}" for each in ("cancel", "shift&number=1&unit=d")]
-    paths += ["/calendar?workspaces=all", "/channels/7/queue", "/compose/uploads"]
-    of_a_post = ["/slots/123456", "/slots/290000/edit", "/slots/123456/duplicate"]
+    actions = ("cancel", "delete", "label&add_labels=New", "shift&number=1&unit=d")
+    paths += [f"/slots/bulk?action={each}&{ticked}" for each in actions]
+    paths += ["/calendar?workspaces=all", "/channels/7", "/channels/7/resume", "/compose/uploads"]
+    of_a_post = [f"/slots/123456{page}" for page in ("", "/duplicate", "/correct", "/withdraw")]
+    of_a_post += ["/slots/290000", "/slots/290000/edit", "/targets/654321/withdraw"]
     return [f"/w/1{path}" for path in paths] + of_a_post
 
 

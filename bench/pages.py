@@ -1,13 +1,15 @@
 """How long the API and the pages take beside a million targets. The history can be kept for the next run."""
 
 import hashlib
+import re
 import time
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from bench import burst, history, latency, rig
+from bench import burst, furnishing, history, latency, rig
 from pressrun.actions.clients import access, links, reviewing
+from pressrun.actions.views import short_slots
 from pressrun.core.time import DAY, SECOND
 from pressrun.store import migrations
 from pressrun.store.schema.publishing import channels
@@ -66,19 +68,46 @@ def _client_paths(installation):
     return [*made.values(), post]
 
 
+def _working_paths(installation):
+    """The pages of what `furnishing` adds, and the previews, which are posted: each with its fields."""
+    queue, article = furnishing.furnish(installation)
+    waiting = short_slots.search(installation.owner, 1, status="pending_review", cursor=None, limit=25)
+    ticked = "&".join(f"post={each['id']}.{each['version']}" for each in waiting["items"])
+    paths = [f"/w/1/channels/{queue}/queue", f"/w/1/slots/bulk?action=approve&{ticked}"]
+    paths += [f"/slots/{article}{page}" for page in ("", "/review", "/edit")]
+    post = {"text": "A new post", "channel": furnishing.SHARED_ON, "when": "now", "key": "bench"}
+    written = post | furnishing.ARTICLE | {"blog": "blog-0", "channel": furnishing.SHARED_ON}
+    forms = {
+        "/w/1/compose/preview?post": post,
+        "/w/1/compose/preview?article": written | {"title": "Something new"},
+        "/w/1/compose/preview?namesake": written | {"body": "Its title is taken."},
+        f"/slots/{article}/preview": written,
+        "/slots/290000/preview": post,
+        "/slots/123456/correct/preview": {"text": "Corrected"},
+    }
+    return [*paths, *forms], forms
+
+
 def report(installation, repeats=40, only=""):
     # A real installation would not have most of a year's log to prune at once.
     installation.environment["PRESSRUN_RETENTION_DAYS"] = "400"
+    client_paths = _client_paths(installation)
+    working_paths, forms = _working_paths(installation)
+    cookies = {"Cookie": f"{installation.cookies()['Cookie']}; pressrun_browser=bench"}
     with installation.serve() as server:
+        page = rig.fetch(f"{server.url}/w/1/compose", None, cookies).decode()
+        token = re.search('name="csrf" value="([^"]+)"', page)[1]
+        forms = {path: fields | {"csrf": token} for path, fields in forms.items()}
         time.sleep(3)  # in which the chores of a start begin
         rig.wait_until(lambda: not installation.is_doing_chores(), every=0.5)
         for face, paths, headers in (
             ("API", latency.api_paths(installation), installation.headers()),
-            ("Dashboard", latency.page_paths(installation), installation.cookies()),
-            ("Client links", _client_paths(installation), {}),
+            ("Dashboard", latency.page_paths(installation) + working_paths, cookies),
+            ("Client links", client_paths, {}),
         ):
-            times = latency.requests(server, [path for path in paths if only in path], headers, repeats)
+            chosen = [path for path in paths if only in path]
+            times = latency.requests(server, chosen, headers, repeats, forms)
             for path, tail in times.items():
-                print(f"    {tail:5.0f} ms {'!' if tail > BUDGET else ' '} {path}")
+                print(f"    {tail:5.0f} ms {'!' if tail > BUDGET else ' '} {path[:100]}")
             over = sum(tail > BUDGET for tail in times.values())
             print(f"    {face}: {over} of {len(times)} 95th percentiles are over {BUDGET} ms", flush=True)

@@ -1,0 +1,55 @@
+"""What a history lacks, and some pages need: a blog, a queue, uploads, and posts that wait for a person."""
+
+import io
+
+from PIL import Image
+from sqlalchemy import select, update
+
+from bench import rig
+from pressrun.actions import channels, media, slots
+from pressrun.core.inputs import ChannelIn, SlotIn
+from pressrun.core.time import DAY, to_iso
+from pressrun.store.schema import publishing
+
+ARTICLE = {
+    "channel": "blog-0",
+    "title": "Cold brew",
+    "body": "Some **words** about coffee, twenty times over.\n\n" * 350,
+}
+SHARED_ON = [f"channel-{number}" for number in range(4)]
+_MANY = 60  # more than any page lists
+
+
+def _channel_id(installation, name):
+    with installation.app.database.read() as connection:
+        return connection.scalar(select(publishing.channels.c.id).filter_by(name=name))
+
+
+def furnish(installation):
+    """Once, since a history may be kept. Returns the ids of the queue's channel and of an article in review."""
+    if not _channel_id(installation, "blog-0"):
+        _add(installation)
+    with installation.app.database.read() as connection:
+        slug = f"{_channel_id(installation, 'blog-0')}/cold-brew"
+        article = connection.scalar(select(publishing.slots.c.id).filter_by(blog_slug=slug))
+    return _channel_id(installation, "queued"), article
+
+
+def _add(installation):
+    owner, app = installation.owner, installation.app
+    with app.database.read() as connection:
+        sink = rig.Sink(connection.scalar(select(publishing.channels.c.url).filter_by(name=SHARED_ON[0])))
+    installation.connect(sink, 1, "blog")
+    with app.database.write() as connection:  # the sink cannot play a blog, and nothing is sent to this one
+        connection.execute(update(publishing.channels).filter_by(name="blog-0").values(platform="ghost"))
+    channels.create(owner, ChannelIn(name="by-hand", platform="x", mode="manual"))
+    channels.create(owner, ChannelIn(name="queued", platform="x", mode="manual", posting_times=["09:00"]))
+    for name, when in (("by-hand", "now"), ("queued", "queue")):
+        bodies = installation.bodies(_MANY, 0, [name], f"Post for {name}")
+        installation.schedule([body | {"scheduled_at": when} for body in bodies])
+    targets, at = [{"channel": name} for name in SHARED_ON], to_iso(app.clock.now() + 10 * DAY)
+    slots.create(owner, SlotIn(article=ARTICLE, targets=targets, scheduled_at=at, review=True))
+    for number in range(_MANY):
+        file = io.BytesIO()
+        Image.new("RGB", (64, 48), (number, 0, 0)).save(file, "PNG")
+        media.upload(owner, io.BytesIO(file.getvalue()), name=f"{number}.png")
