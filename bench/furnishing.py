@@ -26,7 +26,7 @@ def _channel_id(installation, name):
 
 
 def furnish(installation):
-    """Once, since a history may be kept. Returns the ids of the queue's channel and of an article in review."""
+    """Once, since a history may be kept. Returns the ids of the queue's channel and of the article."""
     if not _channel_id(installation, "blog-0"):
         _add(installation)
     with installation.app.database.read() as connection:
@@ -47,7 +47,8 @@ def _add(installation):
     for name, when in (("by-hand", "now"), ("queued", "queue")):
         bodies = installation.bodies(_MANY, 0, [name], f"Post for {name}")
         installation.schedule([body | {"scheduled_at": when} for body in bodies])
-    targets, at = [{"channel": name} for name in SHARED_ON], to_iso(app.clock.now() + 10 * DAY)
+    targets = [{"channel": name} for name in SHARED_ON]
+    at = to_iso(app.clock.now() + 25 * DAY)  # after those that the client approves
     slots.create(owner, SlotIn(article=ARTICLE, targets=targets, scheduled_at=at, review=True))
     for number in range(_MANY):
         file = io.BytesIO()
