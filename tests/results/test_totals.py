@@ -208,3 +208,17 @@ def test_pages_and_the_command_line_show_counts_and_what_is_unknown(world, blog,
     assert any("The most were 1,201, for 1 Mar." in label for label in page.attributes("aria-label"))
     assert "1,200 (unknown for 2 posts)" in cli("results").output
     assert world.target(slot, "mastodon")["url"] in cli("results --article 1").output
+
+
+def test_a_long_report_has_its_totals_in_the_first_part_and_the_other_posts_after(blog, owner, monkeypatch):
+    monkeypatch.setattr("pressrun.actions.paging.MOST", 3)
+    monkeypatch.setattr(report, "POSTS_AT_ONCE", 3)
+    blog.publish("First", likes=3)
+    blog.publish("Second", likes=4)
+
+    first = owner.open("/w/1/results/report?month=2027-03")
+    assert all(words in first for words in ("Channels", "The list goes on"))
+    [onward] = [address for address in first.attributes("href") if "cursor=" in address]
+    rest = owner.open(onward if onward.startswith("/") else f"/w/1/results/report{onward}")
+    assert all(words in rest for words in ("March 2027, so far", "Live posts, continued", "Second"))
+    assert not any(words in rest for words in ("On 3 channels", "No live posts", "The list goes on"))

@@ -91,8 +91,12 @@ def grouped(kind: Kind) -> Query:
     if kind == "label":  # a post counts for each of its slot's
         posts = posts.join(slot_labels, _ByKey(slot_labels.c.slot_id, targets.c.slot_id))
     query = select(subject, *_tally_columns()).select_from(posts)
-    known = [_SUBJECTS[kind].is_not(None)] if kind == "article" else []
-    return query.where(*_DURING, IS_LIVE, *known).group_by(literal_column("subject"))
+    query = query.where(*_DURING, IS_LIVE).group_by(literal_column("subject"))
+    if kind != "article":
+        return query
+    # Adding the count puts this test after the grouping. Before it, each post's slot would be read twice.
+    article, count, *_ = columns = query.subquery().c
+    return select(*columns).where((article + count).is_not(None))
 
 
 def of_articles(connection: Connection, article_ids: Iterable[int]) -> dict[int, Tally]:

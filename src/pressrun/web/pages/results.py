@@ -57,7 +57,7 @@ def of_month(visit: Visit) -> Response:
 
 
 def months_beside(visit: Visit, view: report.Report) -> dict[str, str | None]:
-    first, last = (date.fromisoformat(view["results"][end]) for end in ("first_day", "last_day"))
+    first, last = (date.fromisoformat(view[end]) for end in ("first_day", "last_day"))
     earlier, later = first - timedelta(days=1), last + timedelta(days=1)
     return {"earlier": f"{earlier:%Y-%m}", "later": f"{later:%Y-%m}" if later <= visit.times.today else None}
 

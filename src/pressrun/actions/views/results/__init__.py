@@ -1,6 +1,7 @@
 """What the posts of a period achieved: by day, article, channel and label."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import date, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -100,24 +101,26 @@ def of_period(
     cursor: str | None = None,
     limit: int | None = USUAL,
     most_channels: int | None = MOST_CHANNELS,
-    exact: bool = False,
+    for_report: bool = False,
     history: bool = True,
 ) -> ResultsView:
     """A post counts on the day it went out, with all that it has achieved since.
 
-    With `exact`, the posts are added up as they are now, however many there are. Without `history`, each
-    article's `search_history` is left empty.
+    `for_report`, the posts are added up as they are now, however many there are, and the `labels` and each
+    article's `links` are left empty. Without `history`, so is each article's `search_history`.
     """
     if limit is not None:
         paging.check_limit(limit)
     skip = paging.parse_cursor(cursor, 1)[0] if cursor else 0
     with caller.look() as change:
         days = Days(caller, change, since, until)
-        zone = None if exact else days.zone
+        zone = None if for_report else days.zone
         period = day_sums.Period(change.connection, caller.workspace_id, days.since, days.until, zone)
         by_day = _by_day(days, period.by("time"))
         by_channel, channel_count = period.best("channel", most_channels)
         by_article, article_count = period.best("article", limit, skip)
+        by_label = {} if for_report else period.best("label", MOST_LABELS)[0]
+        links = {} if for_report else _links(change, days, by_article)
         return {
             "first_day": str(days.first),
             "last_day": str(days.last),
@@ -128,8 +131,8 @@ def of_period(
             "days": [{"date": str(day), "totals": tally.view()} for day, tally in by_day.items()],
             "channels": _channels(change, by_channel),
             "channel_count": channel_count,
-            "labels": _labels(caller, change, period.best("label", MOST_LABELS)[0]),
-            "articles": _articles(change, days, by_article, history),
+            "labels": _labels(caller, change, by_label),
+            "articles": _articles(change, days, by_article, links, history),
             "article_count": article_count,
             "next_cursor": str(skip + limit) if limit and skip + limit < article_count else None,
         }
@@ -168,21 +171,27 @@ def _labels(caller: Caller, change: Change, tallies: dict[int, Tally]) -> list[L
     ]
 
 
-def _articles(change: Change, days: Days, tallies: dict[int, Tally], history: bool) -> list[ArticleResults]:
-    figures = search_figures.of(change.connection, tallies, days.first, days.last)
-    found = results.live_links(change.connection, tallies, days.since, days.until, MOST_LINKS)
+def _links(change: Change, days: Days, article_ids: Iterable[int]) -> dict[int, list[LiveLink]]:
+    found = results.live_links(change.connection, article_ids, days.since, days.until, MOST_LINKS)
     channels, links = change.load(Channel, [id for _, id, _ in found]), defaultdict[int, list[LiveLink]](list)
     for article_id, id, url in found:
         links[article_id].append(
             {"channel": name_of(channels[id]), "platform": channels[id].platform, "url": url}
         )
+    return links
+
+
+def _articles(
+    change: Change, days: Days, tallies: dict[int, Tally], links: dict[int, list[LiveLink]], history: bool
+) -> list[ArticleResults]:
+    figures = search_figures.of(change.connection, tallies, days.first, days.last)
     return [
         {
             "id": id,
             "title": article.title or article.url,
             "url": article.url,
             "totals": tallies[id].view(),
-            "links": links[id],
+            "links": links.get(id, []),
             "search": search_total(searching.within(figures[id], days.first, days.last)),
             "search_history": [*map(search_view, figures[id])] if history else [],
         }

@@ -29,8 +29,11 @@ _COLUMNS = (
 class Report(TypedDict):
     workspace: str
     month: str  # as 2027-03
+    first_day: str
+    last_day: str
+    timezone: str
     made_at: str
-    results: ResultsView
+    results: ResultsView | None  # only in the first part
     posts: Page[PostResults]
 
 
@@ -47,6 +50,7 @@ class _Month:
             first = parse_month(text)
         self.name = f"{first:%Y-%m}"
         self.since, self.until = month_span(first, self.zone)
+        self.first, self.last = first, to_datetime(self.until - 1, self.zone).date()
         self._caller = caller
 
     def results(self, most_articles: int | None) -> ResultsView:
@@ -57,7 +61,7 @@ class _Month:
             until=self.until,
             limit=most_articles,
             most_channels=None,
-            exact=True,
+            for_report=True,
             history=False,
         )
 
@@ -77,8 +81,11 @@ def of_month(caller: Caller, month: str | None = None, *, cursor: str | None = N
     return {
         "workspace": period.workspace["name"],
         "month": period.name,
+        "first_day": str(period.first),
+        "last_day": str(period.last),
+        "timezone": period.zone.key,
         "made_at": to_iso(caller.app.clock.now()),
-        "results": period.results(paging.MOST),
+        "results": None if cursor else period.results(paging.MOST),
         "posts": listed,
     }
 
