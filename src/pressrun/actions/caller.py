@@ -1,6 +1,6 @@
 """Who is acting, and in which workspace."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
@@ -63,6 +63,10 @@ class Caller:
         if record is None or record.workspace_id != self.workspace_id or _is_gone(change, record):
             raise NotFound(f"There is no {kind.__name__.lower()} {id}.")
         return record
+
+    def find_all(self, change: Change, kind: type[_R], ids: Collection[int]) -> list[_R]:
+        change.load(kind, [id for id in ids if 0 < id <= MAX_ID])
+        return [self.find(change, kind, id) for id in ids]
 
     def own(self, connection: Connection, kind: type[rows.R], id: int, noun: str) -> rows.R:
         """Likewise, for the records that a change does not track."""

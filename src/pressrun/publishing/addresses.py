@@ -35,9 +35,7 @@ def likely(change: Change, slot: Slot, blog: Channel | None, at: Instant | None)
 
 def _earlier(change: Change, blog: Channel) -> permalinks.Example | None:
     """The last article that Pressrun published there, or else the blog's latest when it was connected."""
-    if blog.id not in change.last_published:
-        change.last_published[blog.id] = articles.last_published(change.connection, blog.id, change.now)
-    slot_id = change.last_published[blog.id]
+    slot_id = change.once(articles.last_published, blog.id, change.now)
     last = change.get(Slot, slot_id) if slot_id else None
     if last and last.url and last.live_at and (article := last.article_content):
         topics = [*article.get("categories", ()), *article.get("tags", ())]

@@ -75,12 +75,15 @@ def _credits(change: Change, workspace: Workspace, slot: Slot) -> str | None:
     if not workspace.metered:
         return None
     needed = sum(not change.get(Channel, target.channel_id).rules.manual for target in _unsent(change, slot))
-    waiting = slots.posts_without_credit(change.connection, workspace.id, apart_from=slot.id)
+    free = workspace.balance - workspace.reserved + sum(target.reserved for target in _unsent(change, slot))
+    if not needed or needed + change.once(slots.count_scheduled, workspace.id) <= free:
+        return None
+    own = slots.own_posts_without_credit(change.connection, slot.id)
+    waiting = change.once(slots.posts_without_credit, workspace.id) - own
     others = sum(
         waiting[id] for id, channel in change.load(Channel, waiting).items() if not channel.rules.manual
     )
-    free = workspace.balance - workspace.reserved + sum(target.reserved for target in _unsent(change, slot))
-    if not needed or needed + others <= free:
+    if needed + others <= free:
         return None
     promised = f", and scheduled posts need {others:,}" if others else ""
     return (

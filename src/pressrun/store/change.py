@@ -70,6 +70,12 @@ class Change(Reading):
         self._wakes: dict[int, Instant] = {}
         self._deferred: dict[type[Deferred], Any] = {}
 
+    def afresh(self) -> "Change":
+        """Another look, with none of this one's records or edits. What was read `once` is not read again."""
+        look = Change(self.connection, self.now, "")
+        look._answers = self._answers
+        return look
+
     def add(self, record: Article | Slot | Target | Work) -> None:
         self._known[type(record)][record.id], self._new[record] = record, None
         if len(self._known[type(record)]) == long_changes.MANY_ROWS:

@@ -1,6 +1,6 @@
 """The reading half of a change. Each row becomes one object, so each part sees the others' edits."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
@@ -23,6 +23,7 @@ from pressrun.store.schema.publishing import (
     workspaces,
 )
 
+_T = TypeVar("_T")
 _R = TypeVar("_R", Workspace, Channel, Article, Slot, Target)
 
 _BY_ID: dict[type[Record], Packed] = {
@@ -55,7 +56,14 @@ class Reading:
         self._known: dict[type[Record], dict[Any, Any]] = {kind: {} for kind in COLUMNS}
         self._families: dict[int, list[Target]] = {}
         self.counted: dict[int, Counted | None] = {}  # by target, as far as `store.counts` has read them
-        self.last_published: dict[int, int | None] = {}  # each blog's slot, as far as it has been asked for
+        self._answers: dict[object, Any] = {}
+
+    def once(self, query: Callable[..., _T], *arguments: Hashable) -> _T:
+        """Calls it with the connection and these arguments, unless this change has done so already."""
+        if (key := (query, arguments)) not in self._answers:
+            self._answers[key] = query(self.connection, *arguments)
+        answer: _T = self._answers[key]
+        return answer
 
     def lock(self, workspace_ids: Iterable[int], *, wait: bool = True) -> set[int]:
         """The workspaces now locked. Without `wait`, those that another transaction holds are left out."""

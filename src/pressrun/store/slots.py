@@ -1,5 +1,6 @@
 """What saving a slot needs to know of the other slots, and the ids for new ones."""
 
+from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
@@ -8,7 +9,10 @@ from sqlalchemy import ColumnElement, Connection, func, literal_column, select, 
 from pressrun.core.time import Instant
 from pressrun.store import bulk, long_changes
 from pressrun.store.records import Slot, Target
+from pressrun.store.rows import Condition
 from pressrun.store.schema.publishing import AT_REST, slots, targets
+
+_IS_SCHEDULED = targets.c.state.in_(["scheduled", "waiting_on_parent"])
 
 
 def reserve_ids(connection: Connection, kind: type[Slot | Target], count: int) -> list[int]:
@@ -33,14 +37,18 @@ def _id(connection: Connection, **columns: object) -> int | None:
     return id
 
 
+def _slug_starts(workspace_id: int, start: str) -> Condition:
+    """Put so that the database walks the index of slugs, and not all of the workspace's slots."""
+    is_own = slots.c.workspace_id + 0 == workspace_id
+    return is_own & (slots.c.blog_slug > "") & slots.c.blog_slug.startswith(start, autoescape=True)
+
+
 def slugs_starting(
     connection: Connection, workspace_id: int, start: str, *, apart_from: int
 ) -> dict[str, int]:
     """Each `blog_slug` that starts so, with its slot's id."""
     query = select(slots.c.blog_slug, slots.c.id).where(
-        slots.c.workspace_id == workspace_id,
-        slots.c.id != apart_from,
-        slots.c.blog_slug.startswith(start, autoescape=True),
+        _slug_starts(workspace_id, start), slots.c.id != apart_from
     )
     return dict(connection.execute(query).all())
 
@@ -53,23 +61,30 @@ def article_title(connection: Connection) -> ColumnElement[Any]:
 
 def ids_titled(connection: Connection, workspace_id: int, blog_id: int, title: str) -> list[int]:
     query = select(slots.c.id).where(
-        slots.c.workspace_id == workspace_id,
-        slots.c.blog_slug.startswith(f"{blog_id}/"),
-        article_title(connection) == title,
+        _slug_starts(workspace_id, f"{blog_id}/"), article_title(connection) == title
     )
     return list(connection.scalars(query))
 
 
-def posts_without_credit(connection: Connection, workspace_id: int, *, apart_from: int) -> dict[int, int]:
+def count_scheduled(connection: Connection, workspace_id: int) -> int:
+    """No fewer than `posts_without_credit` finds, and much quicker, since the index alone can tell."""
+    query = select(func.count()).where(targets.c.workspace_id == workspace_id, _IS_SCHEDULED, text(AT_REST))
+    return connection.execute(query).scalar_one()
+
+
+def posts_without_credit(connection: Connection, workspace_id: int, apart_from: int = 0) -> Counter[int]:
     """For each channel, how many scheduled posts of other slots have no credit reserved yet."""
-    query = select(targets.c.channel_id, func.count()).where(
-        targets.c.workspace_id == workspace_id,
-        targets.c.state.in_(["scheduled", "waiting_on_parent"]),
-        text(AT_REST),
-        targets.c.slot_id != apart_from,
-        ~targets.c.reserved,
-    )
-    return dict(connection.execute(query.group_by(targets.c.channel_id)).all())
+    others = targets.c.workspace_id == workspace_id, targets.c.slot_id != apart_from
+    return _without_credit(connection, *others, literal_column(AT_REST))
+
+
+def own_posts_without_credit(connection: Connection, slot_id: int) -> Counter[int]:
+    return _without_credit(connection, targets.c.slot_id == slot_id)
+
+
+def _without_credit(connection: Connection, *conditions: Condition) -> Counter[int]:
+    query = select(targets.c.channel_id, func.count()).where(*conditions, _IS_SCHEDULED, ~targets.c.reserved)
+    return Counter(dict(connection.execute(query.group_by(targets.c.channel_id)).all()))
 
 
 def ids_linking_to(connection: Connection, workspace_id: int, part: str) -> list[int]:

@@ -166,11 +166,17 @@ def _open_draft(caller: Caller, change: Change, slot_id: int) -> tuple[Slot, Sto
 
 
 def of_slot(caller: Caller, slot_id: int) -> DraftView | None:
-    """None for a slot that the autopilot did not draft."""
+    return of_slots(caller, [slot_id]).get(slot_id)
+
+
+def of_slots(caller: Caller, slot_ids: list[int]) -> dict[int, DraftView]:
+    """Those that the autopilot drafted."""
     with caller.look() as change:
-        slot = caller.find(change, Slot, slot_id)
-        topic = draftings.topic_of(change.connection, slot)
-        return _view(caller, change, slot, topic) if topic else None
+        return {
+            slot.id: _view(caller, change, slot, topic)
+            for slot in caller.find_all(change, Slot, slot_ids)
+            if (topic := draftings.topic_of(change.connection, slot))
+        }
 
 
 def get(caller: Caller, slot_id: int) -> DraftView:

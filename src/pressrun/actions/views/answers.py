@@ -39,10 +39,17 @@ def answer_views(given: Sequence[Answer], slot: Slot) -> list[AnswerView]:
 
 
 def of_slot(caller: Caller, id: int) -> list[AnswerView]:
-    """Oldest first."""
+    return of_slots(caller, [id])[id]
+
+
+def of_slots(caller: Caller, ids: Collection[int]) -> dict[int, list[AnswerView]]:
+    """Each slot's, oldest first."""
     with caller.look() as change:
-        slot = caller.find(change, Slot, id)
-        return answer_views(client_reviews.answers(change.connection, [id]), slot)
+        found = caller.find_all(change, Slot, ids)
+        given = client_reviews.answers(change.connection, ids)
+        return {
+            slot.id: answer_views([each for each in given if each.slot_id == slot.id], slot) for slot in found
+        }
 
 
 def commented(caller: Caller, ids: Collection[int]) -> set[int]:

@@ -76,6 +76,13 @@ def preview(caller: Caller, id: int, most: int, *, skip: int = 0) -> DrawnPrevie
         return preview_in(caller, change, caller.find(change, Slot, id), most, skip)
 
 
+def previews_of(caller: Caller, ids: list[int], most: int) -> dict[int, DrawnPreview]:
+    """Each is planned by itself, but the workspace's scheduled posts are counted only once."""
+    with caller.look() as change:
+        looks = ((id, change.afresh()) for id in ids)
+        return {id: preview_in(caller, look, caller.find(look, Slot, id), most, 0) for id, look in looks}
+
+
 def preview_in(caller: Caller, change: Change, slot: Slot, most: int, skip: int) -> DrawnPreview:
     view = _shortened(caller, change, slot, most, skip, estimate=True)
     return previews.drawn_of_view(caller, change, slot, view)

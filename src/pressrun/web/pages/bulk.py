@@ -73,9 +73,9 @@ def preview(visit: Visit) -> Response:
         step=body.by and Step.parse(body.by),
         shown=shown,
         list_address=_list_of(visit),
-        readings={id: short_slots.preview(visit.caller, id, TARGETS_READ) for id in to_read},
-        answers={id: answers.of_slot(visit.caller, id) for id in to_read},
-        drafted={id: autopilot.drafts.of_slot(visit.caller, id) for id in to_read},
+        readings=short_slots.previews_of(visit.caller, to_read, TARGETS_READ),
+        answers=answers.of_slots(visit.caller, to_read),
+        drafted=autopilot.drafts.of_slots(visit.caller, to_read),
     )
 
 
