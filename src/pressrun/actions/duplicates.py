@@ -66,7 +66,7 @@ class _Original:
         """Where each channel has words of its own and none are shared, those of the first."""
         if self.slot.text or self.slot.article_content:
             return {}
-        texts = (text for target in self._posts if (text := (target.own_to_copy).get("text")))
+        texts = (text for target in self._posts if (text := (target.own or {}).get("text")))
         return {"text": text} if (text := next(texts, None)) else {}
 
     def options_said(self, *, of_blog: bool) -> list[str]:
