@@ -9,3 +9,14 @@ def test_an_assistant_finds_a_channels_options_and_sees_those_that_it_set(world,
     assert draft["posts"][0]["options"] == {"warning": "Food", "language": "en"}
     answer = writer.ask("draft_post", text="Hi", targets=[{"channel": "mastodon", "options": {"cw": "Food"}}])
     assert "Mastodon has no option 'cw'" in answer["error"]["message"]
+
+
+def test_an_assistant_sees_what_a_person_has_to_set_on_a_manual_post(world, assistant):
+    world.manual("mastodon", options={"visibility": "private"}), world.manual("tiktok")
+    slot, editor = world.post("mastodon", "tiktok"), assistant("editor")
+    assert editor("what_needs_me")["needs"]["to_post_by_hand"]["count"] == 2
+    posts = editor("show_post", slot_id=slot["id"])["posts"]
+    assert [(post["manual"], post.get("options")) for post in posts] == [
+        (True, {"visibility": "private"}),
+        (True, None),
+    ]

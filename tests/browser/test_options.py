@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from pressrun.actions import slots
 from pressrun.actions.views import find
 from tests.browser.using import press, sees
 
@@ -83,3 +84,39 @@ def test_options_go_from_the_composer_through_a_review_to_each_network(world, si
     ]
     assert toot.raw["poll"]["options"] == ["Tee | Milch", "Kaffee"]
     assert (skeet.raw["langs"], bluesky.gates[skeet.id]["allow"]) == (["en"], [])
+
+
+def test_a_writers_stale_form_does_not_undo_the_audience_that_an_editor_chose(
+    world, signed_in, people, address
+):
+    page, network = signed_in, world.connect("mastodon")
+    writer = people.member("writer")
+    with page.context.browser.new_context(base_url=address) as context:
+        session = writer.client.cookies["pressrun_session"]
+        context.add_cookies([{"name": "pressrun_session", "value": session, "url": address}])
+        theirs = context.new_page()
+        theirs.goto("/w/1/compose")
+        theirs.get_by_label("Text", exact=True).fill("For a few")
+        theirs.get_by_role("checkbox", name="mastodon").first.check()
+        theirs.get_by_label("Now", exact=True).check()
+        theirs.locator("[data-primary]").click()
+        theirs.wait_for_url("/slots/1")
+        theirs.goto("/slots/1/edit")
+
+        def choose(audience):
+            page.goto("/slots/1/edit")
+            if not (field := page.get_by_label("Visibility for mastodon")).is_visible():
+                page.get_by_text("Customise").click()
+            field.select_option(audience)
+            page.locator("[data-primary]").click()
+            page.wait_for_url("/slots/1")
+            return world.target({"id": 1})["options"].get("visibility")
+
+        audiences = ["Unlisted", "Default: Public", "Followers only"]
+        assert [*map(choose, audiences)] == ["unlisted", None, "private"]
+        theirs.get_by_label("Text", exact=True).fill("For a few only")
+        theirs.locator("[data-primary]").click()
+        sees(theirs, "This has changed since you opened it")
+    slots.approve(world.owner, 1)
+    world.work()
+    assert [(post.text, post.raw["visibility"]) for post in network.posts] == [("For a few", "private")]
