@@ -113,6 +113,12 @@ def test_slugs(read, front, name, slug):
     assert read(front, name=name).article["slug"] == slug
 
 
+@pytest.mark.parametrize("written", ["{next: Read on}", "x" * 51])
+def test_what_cannot_be_labels_is_left_out_with_a_note(read, written):
+    document = read(f"labels: {written}")
+    assert document.labels is None and "The labels are not used" in document.notes[-1]
+
+
 def test_only_jekyll_splits_tags_at_spaces(read):
     assert read("tags: cold brew").article["tags"] == ["cold brew"]
     assert read("tags: cold brew", name="_posts/a.md").article["tags"] == ["cold", "brew"]

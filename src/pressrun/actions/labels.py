@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pressrun.actions.caller import Caller
 from pressrun.actions.views import SlotView, slot_view
-from pressrun.core.inputs import SlotIn, parse
+from pressrun.core.inputs import parse_labels
 from pressrun.publishing import labels
 from pressrun.store.change import Change
 from pressrun.store.records import Slot
@@ -32,4 +32,4 @@ def adjust(
     caller.require("write")
     unwanted = {label.casefold() for label in remove}
     kept = [label for label in slot.labels or () if label.casefold() not in unwanted]
-    labels.put(change, slot, parse(SlotIn, {"labels": [*kept, *add]}).labels or [])
+    labels.put(change, slot, parse_labels([*kept, *add]))

@@ -297,3 +297,7 @@ def parse(model: type[_Model], values: Mapping[str, Any]) -> _Model:
         return model.model_validate(values)
     except ValidationError as error:
         raise BadInput(explain(error.errors())) from None
+
+
+def parse_labels(given: list[str]) -> list[str]:
+    return parse(SlotIn, {"labels": given}).labels or []

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from pressrun.core.errors import BadInput, TooLarge
+from pressrun.core.inputs import parse_labels
 from pressrun.core.jsontypes import Json
 from pressrun.core.markdown import plain
 from pressrun.core.markdown.inline import ATTRIBUTES
@@ -218,6 +219,15 @@ def _tags(written: list[str], site: Site) -> list[str]:
     return [tag for tag in written if not (site.has("collection_tags") and tag in ("post", "posts"))]
 
 
+def _labels(front: FrontMatter, notes: list[str]) -> list[str] | None:
+    """A site's theme may use the name for something else, which is no reason to refuse the article."""
+    try:
+        return parse_labels(front.words("labels")) or None
+    except BadInput as problem:
+        notes.append(f"The labels are not used. {problem.message}")
+        return None
+
+
 def _with_front_matter(
     site: Site, front: FrontMatter, article: Json, files: "_Files", cover: str, notes: list[str]
 ) -> Document:
@@ -231,7 +241,7 @@ def _with_front_matter(
         channels=article_fields.channels(front),
         options=article_fields.options(front),
         visibility=front.text("visibility"),
-        labels=front.words("labels") or None,
+        labels=_labels(front, notes),
         images=files.images,
         cover=cover if cover in files.images else "",
         notes=notes,

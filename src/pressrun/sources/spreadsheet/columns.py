@@ -6,6 +6,7 @@ from datetime import MAXYEAR, date, datetime, time, timedelta
 from itertools import chain, zip_longest
 
 from pressrun.core.errors import BadInput
+from pressrun.core.inputs import parse_labels
 from pressrun.sources import tables
 from pressrun.sources.spreadsheet import approval, cells, dates, option_columns
 from pressrun.sources.spreadsheet.headings import (
@@ -156,6 +157,8 @@ class Columns:
             return any("://" in text for text in self._texts(place))
         if meaning.vague and meaning.field == "date":
             return self._holds_dates(place)
+        if meaning.field == "labels":  # a plan may keep its notes under that heading
+            return all(map(_are_labels, set(self._texts(place))))
         if meaning.field == "replies" and (texts := self._texts(place)):  # a report counts them
             return not all(text.replace(".", "").isdecimal() for text in texts)
         return True
@@ -251,7 +254,9 @@ class Columns:
             with row.checking():
                 if approval.stops(self._headings[place], question, texts[place]):
                     row.keep_as_draft(f"the column “{self._headings[place]}” says so")
-        for place in self._unused:
+        # In an export, a label such as On hold is only a label, and the Status is all that counts.
+        labels = () if "id" in row.values else self._fields.get("labels", ())
+        for place in (*self._unused, *labels):
             if texts[place] and approval.remark_stops(texts[place]):
                 row.keep_as_draft(f"a remark under “{self._headings[place]}” says so")
 
@@ -279,6 +284,14 @@ class Columns:
             if kind in _NOT_READ and platform in (None, *map(platform_of, row.networks)):
                 row.problems.append(BadInput(f"{heading}: {_NOT_READ[kind]}"))
                 return
+
+
+def _are_labels(text: str) -> bool:
+    try:
+        parse_labels(cells.split("labels", text))
+    except BadInput:
+        return False
+    return not cells.ERROR_VALUE.fullmatch(text)
 
 
 def _same_meaning(first: str, second: str) -> BadInput:

@@ -84,7 +84,7 @@ ARTICLE_TEXTS = (
     *("title", "body", "slug", "excerpt", "author"),
     *("meta_title", "meta_description", "canonical_url", "newsletter"),
 )
-LISTS = ("media", "alt", "replies")  # these may fill several columns, such as Image 1 and Image 2
+LISTS = ("media", "alt", "replies", "labels")  # these may fill several columns, such as Image 1 and Image 2
 
 _NOT_USED: dict[Layout, set[str]] = {"Buffer": {"tags"}, "Publer": {"title", "tags"}, "Metricool": {"tags"}}
 _EXPLAINED = re.compile("intlformat|separatedby|forthevideo")  # Publer's headings go on to explain themselves
