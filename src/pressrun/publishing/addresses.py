@@ -1,6 +1,7 @@
 """An article's address, and until its blog has published it, the one that it will probably get."""
 
 from datetime import UTC, date
+from functools import partial
 from typing import NamedTuple
 
 from pressrun.core import permalinks
@@ -35,7 +36,8 @@ def likely(change: Change, slot: Slot, blog: Channel | None, at: Instant | None)
 
 def _earlier(change: Change, blog: Channel) -> permalinks.Example | None:
     """The last article that Pressrun published there, or else the blog's latest when it was connected."""
-    slot_id = change.once(articles.last_published, blog.id, change.now)
+    last_published = partial(articles.last_published, change.connection, blog.id, change.now)
+    slot_id = change.once(("last published", blog.id), last_published)
     last = change.get(Slot, slot_id) if slot_id else None
     if last and last.url and last.live_at and (article := last.article_content):
         topics = [*article.get("categories", ()), *article.get("tags", ())]

@@ -56,12 +56,12 @@ class Reading:
         self._known: dict[type[Record], dict[Any, Any]] = {kind: {} for kind in COLUMNS}
         self._families: dict[int, list[Target]] = {}
         self.counted: dict[int, Counted | None] = {}  # by target, as far as `store.counts` has read them
-        self._answers: dict[object, Any] = {}
+        self._answers: dict[Hashable, Any] = {}
 
-    def once(self, query: Callable[..., _T], *arguments: Hashable) -> _T:
-        """Calls it with the connection and these arguments, unless this change has done so already."""
-        if (key := (query, arguments)) not in self._answers:
-            self._answers[key] = query(self.connection, *arguments)
+    def once(self, key: Hashable, read: Callable[[], _T]) -> _T:
+        """What `read` gave when this change first asked for that key."""
+        if key not in self._answers:
+            self._answers[key] = read()
         answer: _T = self._answers[key]
         return answer
 

@@ -1,6 +1,5 @@
 """What saving a slot needs to know of the other slots, and the ids for new ones."""
 
-from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
@@ -72,19 +71,19 @@ def count_scheduled(connection: Connection, workspace_id: int) -> int:
     return connection.execute(query).scalar_one()
 
 
-def posts_without_credit(connection: Connection, workspace_id: int, apart_from: int = 0) -> Counter[int]:
+def posts_without_credit(connection: Connection, workspace_id: int, apart_from: int = 0) -> dict[int, int]:
     """For each channel, how many scheduled posts of other slots have no credit reserved yet."""
     others = targets.c.workspace_id == workspace_id, targets.c.slot_id != apart_from
     return _without_credit(connection, *others, literal_column(AT_REST))
 
 
-def own_posts_without_credit(connection: Connection, slot_id: int) -> Counter[int]:
+def own_posts_without_credit(connection: Connection, slot_id: int) -> dict[int, int]:
     return _without_credit(connection, targets.c.slot_id == slot_id)
 
 
-def _without_credit(connection: Connection, *conditions: Condition) -> Counter[int]:
+def _without_credit(connection: Connection, *conditions: Condition) -> dict[int, int]:
     query = select(targets.c.channel_id, func.count()).where(*conditions, _IS_SCHEDULED, ~targets.c.reserved)
-    return Counter(dict(connection.execute(query.group_by(targets.c.channel_id)).all()))
+    return dict(connection.execute(query.group_by(targets.c.channel_id)).all())
 
 
 def ids_linking_to(connection: Connection, workspace_id: int, part: str) -> list[int]:
