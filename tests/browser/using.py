@@ -15,8 +15,7 @@ def aside(work, *given, **named):
 
 def findings(page):
     violations = Axe().run(page).response["violations"]
-    serious = [each for each in violations if each["impact"] in ("serious", "critical")]
-    return [(page.url, each["id"], each["nodes"][0]["html"]) for each in serious]
+    return [(page.url, each["id"], each["nodes"][0]["html"]) for each in violations]
 
 
 def press(scope, name):
