@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
-from sqlalchemy import Connection, Row, Table, select, true
+from sqlalchemy import Connection, Row, Table, false, func, select, true
 
 from pressrun.core.inputs import MAX_ID
 from pressrun.core.time import Instant
 from pressrun.store import paging, rows
 from pressrun.store.journal import ACTIONS, Action, Kind
-from pressrun.store.lists.log_search import LogSearch, Query
+from pressrun.store.lists.log_search import LogSearch, Plan, Query
 from pressrun.store.schema.publishing import activity, notices
 
 
@@ -63,15 +63,17 @@ def entries(
     end = paging.parse_cursor(cursor, 2) if cursor else (MAX_ID, 0)
     # SQLite may start its search at either the period's end or the cursor, so the two are made to agree.
     first, last = since or 0, min((until or MAX_ID) - 1, end[0])
-    every, kinds, horizon = _any_row(workspace_id, action), _kinds_of_row(workspace_id, action), None
+    every, kinds = _any_row(workspace_id, action), _kinds_of_row(workspace_id, action)
     if slot_id is not None:
         matches = search.matches(connection) if search else true()
-        queries = [every.where(activity.c.slot_id == min(abs(slot_id), MAX_ID), matches)]
+        plan = Plan([every.where(activity.c.slot_id == min(abs(slot_id), MAX_ID), matches)], [])
     elif search:
-        queries, horizon = search.plan(connection, every, kinds, activity.c.at.between(first, last))
+        plan = search.plan(connection, every, kinds, activity.c.at.between(first, last))
     else:
-        queries = list(kinds)
-    queries = [query.where(activity.c.at.between(horizon or first, last)) for query in queries]
+        plan = Plan([], list(kinds))
+    horizon = plan.horizon
+    queries = [query.where((activity.c.at + 0).between(horizon or first, last)) for query in plan.by_slot]
+    queries += [query.where(activity.c.at.between(horizon or first, last)) for query in plan.by_kind]
     found, following = paging.fetch(connection, queries, [activity.c.at, activity.c.id], cursor, limit)
     page = [entry for row in found for entry in _entries_in(row)[::-1] if action in (None, entry.action)]
     page = [entry for entry in page if (entry.at, entry.id) < end]  # the last page may have ended in a row
@@ -85,8 +87,10 @@ def entries(
 def _any_row(workspace_id: int, action: Action | None) -> Query:
     """The rows that hold an entry of this action, or of any, for a query that goes by their slots."""
     row = activity.c
-    wanted = [row.has_move if action == "transition" else row.action == action] if action else []
-    # Adding 0 keeps the database on the slot's index rather than the workspace's.
+    # No column of the workspace's index is compared as it is, here or for the period. PostgreSQL would
+    # read all of that index to combine it with the slot's.
+    has_action = func.coalesce(row.has_move, false()) if action == "transition" else row.action + "" == action
+    wanted = [has_action] if action else []
     return select(activity).where(row.workspace_id + 0 == workspace_id, *wanted)
 
 

@@ -31,8 +31,9 @@ _row = activity.c
 
 
 class Plan(NamedTuple):
-    queries: list[Query]
-    horizon: Instant | None  # what is older is left for the next page
+    by_slot: list[Query]
+    by_kind: list[Query]
+    horizon: Instant | None = None  # what is older is left for the next page
 
 
 @dataclass(frozen=True)
@@ -67,15 +68,15 @@ class LogSearch:
     def plan(self, connection: Connection, every: Query, kinds: dict[Query, str], period: Condition) -> Plan:
         """`every` selects the rows in question with no index, and `kinds` select them by their actions."""
         matches, ids = self.matches(connection), self._few_slots(connection)
-        queries = [every.where(among(_row.slot_id, ids), matches)] if ids else []
-        horizons = []
+        by_slot = [every.where(among(_row.slot_id, ids), matches)] if ids else []
+        by_kind, horizons = [], []
         for query, action in kinds.items():
             if ids is not None and action in ROUTINE:
                 query = query.where(_row.at >= (_time_after_reading(connection, query) or 0))
             elif horizon := _time_after_reading(connection, query.where(period)):
                 horizons.append(horizon)
-            queries.append(query.where(matches))
-        return Plan(queries, max(horizons, default=None))
+            by_kind.append(query.where(matches))
+        return Plan(by_slot, by_kind, max(horizons, default=None))
 
     def _few_slots(self, connection: Connection) -> list[int] | None:
         """Those that match, unless they or their rows are too many to read."""
