@@ -242,6 +242,7 @@ def test_a_database_or_backup_from_a_newer_version_is_refused(world, back_up, fi
 
 def test_a_move_is_whole_and_the_old_folder_no_longer_opens(world, postgres, reopen):
     fill(world)
+    sent = len(world.sandbox["mastodon"].posts)
     waiting = world.post("mastodon", text="Later")
     before, old = rows(world.app), world.app.settings
     new = replace(old, database_url=postgres.create())
@@ -254,7 +255,7 @@ def test_a_move_is_whole_and_the_old_folder_no_longer_opens(world, postgres, reo
     after.post("mastodon", text="New")
     after.work()
     assert after.target(waiting)["state"] == "published"
-    assert len(world.sandbox["mastodon"].posts) == 3
+    assert len(world.sandbox["mastodon"].posts) == sent + 2
     with pytest.raises(Unavailable, match="has moved"):
         App.open(old)
     with pytest.raises(Unavailable, match="has moved"):

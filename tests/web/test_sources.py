@@ -34,7 +34,8 @@ def test_a_pasted_address_is_read_first_and_shared_once(world, owner):
     site.pages["/tea"] = "<title>Tea &amp; toast</title>"
     typed = {"url": f"{site.url}/tea", "channel": "mastodon"}
     page = owner.press("/w/1/feeds", "Share", typed)
-    assert page.path == "/slots/1/review" and f"Tea & toast {site.url}/tea" in page
+    assert page.path == "/slots/1/review" and "Tea & toast" in page
+    assert f'href="{site.url}/tea"' in page.html
     assert "has a post already" in owner.press("/w/1/feeds", "Share", typed)
 
 
