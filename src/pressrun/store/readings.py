@@ -57,8 +57,10 @@ def of(connection: Connection, target_ids: Iterable[int]) -> dict[int, Reading]:
 
 
 def add(connection: Connection, new: Sequence[Reading]) -> None:
-    values = [(each.target_id, each.channel_id, each.due_at, each.misses) for each in new]
-    bulk.insert(connection, readings, ("target_id", "channel_id", "due_at", "misses"), values)
+    """Since these were found, a post may have been deleted, or planned by a worker that took over."""
+    query = select(targets.c.id).where(among(targets.c.id, [each.target_id for each in new]))
+    left = set(connection.scalars(query))
+    rows.insert_missing(connection, readings, [vars(each) for each in new if each.target_id in left])
 
 
 def move(connection: Connection, moved: Iterable[Reading]) -> None:

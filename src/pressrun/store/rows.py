@@ -110,8 +110,16 @@ def upsert_all(connection: Connection, table: Table, rows: Sequence[dict[str, ob
     """All the rows name the same columns."""
     if not rows:
         return
-    dialect = sqlite if connection.dialect.name == "sqlite" else postgresql
-    keys = table.primary_key.columns.keys()
-    statement = dialect.insert(table)
+    keys, statement = table.primary_key.columns.keys(), _inserting(connection, table)
     changes = {name: statement.excluded[name] for name in rows[0] if name not in keys}
     connection.execute(statement.on_conflict_do_update(index_elements=keys, set_=changes), rows)
+
+
+def insert_missing(connection: Connection, table: Table, rows: Sequence[dict[str, object]]) -> None:
+    """A row whose key is taken is left out."""
+    if rows:
+        connection.execute(_inserting(connection, table).on_conflict_do_nothing(), rows)
+
+
+def _inserting(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
