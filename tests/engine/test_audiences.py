@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from pressrun.actions import duplicates, slots
+from pressrun.actions import corrections, duplicates, slots
 from pressrun.actions.views import exports, find
 from tests.cli.conftest import cli  # noqa: F401
 from tests.engine import test_sharing_again as repeating
@@ -90,6 +90,36 @@ def test_a_file_that_is_published_again_keeps_the_audience_unless_it_names_one(w
     publish("visibility: public")
     assert audiences(world.slot(slot)) == {"ghost": "public", "mastodon": "private"}
     publish("visibility: public", "wordpress")
+
+
+@pytest.mark.parametrize(
+    ("channels", "why"),
+    [
+        ("mastadon:\n    visibility: private", "no channel called 'mastadon'"),
+        ("mastodon:\n  visibility: private", "indented further"),
+        ("mastodon:\n    options:\n      visibility: private", "channels.mastodon.options in the front"),
+    ],
+)
+def test_a_slip_in_the_front_matter_does_not_make_a_post_public(world, cli, channels, why):  # noqa: F811
+    world.connect("ghost"), world.connect("mastodon")
+    Path("tea.md").write_text(f"---\ntitle: Tea\nchannels:\n  {channels}\n---\nSlowly.")
+    assert why in cli(f"publish tea.md --to ghost,mastodon --at {LATER} --yes", code=2).output
+    assert saved(world) == []
+
+
+def test_a_post_for_followers_stays_so_through_a_new_default_a_correction_and_an_export(world):
+    network = world.connect("mastodon", options={"visibility": "private"})
+    slot = world.post("mastodon", replies=["More"], review=True)
+    slots.approve(world.owner, slot["id"])
+    set_defaults(world, visibility="public")
+    world.work()
+    corrections.correct(world.owner, slot["id"], corrections.CorrectionIn(text="Right", confirm=True))
+    world.work()
+    assert [(post.now_says, post.raw["visibility"]) for post in network.posts] == [
+        ("Right", "private"),
+        ("More", "private"),
+    ]
+    assert b'""visibility"": ""private""' in b"".join(exports.slots(world.owner))
 
 
 def test_each_composer_link_of_a_manual_thread_has_the_audience(world):

@@ -69,6 +69,7 @@ def test_a_warning_counts_in_each_part_and_shortens_an_articles_title(world):
         (to(visibility="direct"), "takes one of public, unlisted, private, not 'direct'"),
         (to(language="Elvish"), "'Elvish' is not a language"),
         (to(warning=True), "“Content warning”: this takes text"),
+        (to(warning="FALSE"), "takes the words that readers see, not 'FALSE'"),
         (to(poll=["Tea"]), "takes 2 to 4 choices, not 1"),
         (to(poll=["Tea", "Tea"]), "the same choice twice"),
         (to(poll="A|B", poll_duration="1m"), "from 5 minutes to"),

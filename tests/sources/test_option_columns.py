@@ -84,8 +84,17 @@ def test_a_channels_column_goes_before_its_networks_and_a_blog_takes_its_own(wor
     ]
 
 
-def test_an_audience_in_a_column_that_is_not_read_keeps_its_row_as_a_draft(world):
-    run(world, sheet([*OWN, "Audience"], [*ONE, "Followers only"], [*TWO, "Students"]))
+@pytest.mark.parametrize("heading", ["Content warnings", "Trigger warning", "spoiler_text"])
+def test_a_warning_is_read_under_its_other_names(world, heading):
+    run(world, sheet([*OWN, heading], [*ONE, "Food"]))
+    assert given(world) == [{"mastodon": {"warning": "Food"}}]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"), [("Audience", "Followers only"), ("work visibility", "private")]
+)
+def test_an_audience_in_a_column_that_is_not_read_keeps_its_row_as_a_draft(world, heading, cell):
+    run(world, sheet([*OWN, heading], [*ONE, cell], [*TWO, "Students"]))
     assert [slot["status"] for slot in saved(world)] == ["draft", "scheduled"]
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote, urlsplit
 from zoneinfo import ZoneInfo
 
+from pressrun import platforms
 from pressrun.actions import media, permissions, workspaces
 from pressrun.actions.caller import Caller
 from pressrun.actions.views import SlotView, previews, slot_view
@@ -102,6 +103,7 @@ def plan(
         path, encoding=encoding, address_of=lambda other: _address(caller, other, blog, questions)
     )
     check_images(caller, document)
+    _refuse_stray_options(caller, document)
     if isinstance(blog.adapter, Blog):
         _shorten(document, blog.adapter)
     if document.visibility.casefold() == VISIBILITY.default and not blog.adapter.has_option(VISIBILITY):
@@ -113,6 +115,17 @@ def plan(
     if questions.silent:
         document.notes.append(f"{blog.name} could not be asked now about its posts, authors or newsletters.")
     return made
+
+
+def _refuse_stray_options(caller: Caller, document: Document) -> None:
+    """With --to, a misspelt channel or a wrong indent would send a post without its options."""
+    known = {option.name for name in platforms.OFFERED for option in platforms.get(name).post_options}
+    names = [name for name in document.channels if document.options.get(name) or name in known]
+    try:
+        blogs_and_social(caller, names)
+    except BadInput as problem:
+        advice = "In the front matter, options go under a channel's name, and are indented further."
+        raise BadInput(f"{problem.message} {advice}", problem.code) from None
 
 
 def _channels(caller: Caller, given: list[Sequence[str]]) -> tuple[Channel, list[str]]:

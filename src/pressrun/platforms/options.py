@@ -98,6 +98,8 @@ class Option:
             return f"On {platform}, a post cannot have both {name} and media."
         if self.kind == "list" and not 2 <= len(items) <= self.most:
             return f"On {platform}, {name} takes 2 to {self.most} choices, not {len(items)}."
+        if self.name == WARNING.name and items[0].casefold() in ("yes", "no", "true", "false"):
+            return f"{name} takes the words that readers see, not {value!r}. For none, leave it empty."
         if len(set(items)) < len(items):
             return f"{name} has the same choice twice."
         if self.longest and (length := max(map(len, items))) > self.longest:

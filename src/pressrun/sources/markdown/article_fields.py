@@ -4,6 +4,7 @@ import re
 from datetime import datetime
 from html import unescape
 
+from pressrun.core.errors import BadInput
 from pressrun.core.jsontypes import Json
 from pressrun.core.markdown import plain
 from pressrun.sources.markdown.front_matter import FrontMatter
@@ -140,13 +141,19 @@ def options(front: FrontMatter) -> dict[str, Json]:
     named = front.get("channels")
     return {
         channel: {
-            name: [*map(_as_text, value)] if isinstance(value, list) else _as_text(value)
+            name: _option(f"channels.{channel}.{name}", value)
             for name, value in own.items()
             if name != "text"
         }
         for channel, own in (named.items() if isinstance(named, dict) else ())
         if isinstance(own, dict)
     }
+
+
+def _option(place: str, value: object) -> str | list[str]:
+    if isinstance(value, dict):
+        raise BadInput(f"{place} in the front matter is nested. Put each option right under its channel.")
+    return [*map(_as_text, value)] if isinstance(value, list) else _as_text(value)
 
 
 def _as_text(value: object) -> str:

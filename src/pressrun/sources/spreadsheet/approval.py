@@ -69,6 +69,7 @@ _STATUSES: list[tuple[Status, re.Pattern[str]]] = [
 ]
 _FEW = r"(?:paid |paying )?(?:followers?|members?|subscribers?|connections)"
 _AUDIENCE = rf"{_FEW} only|only (?:for )?{_FEW}"
+_NARROW = re.compile(rf"{_AUDIENCE}|{_FEW}|paid|unlisted|private")
 _REMARK = re.compile(
     rf"^({_AUDIENCE})$|"
     r"^(draft|(on )?hold|skip|cancell?ed|rejected|entwurf|brouillon|borrador)$|"
@@ -98,7 +99,7 @@ def question_of(heading: str) -> Question | None:
 def known_status(heading: str, text: str) -> Status:
     if status := _status_of(text):
         return status
-    if re.fullmatch(rf"{_AUDIENCE}|{_FEW}|paid|unlisted", _words(text)):
+    if _NARROW.fullmatch(_words(text)):
         raise BadInput(
             f"{heading}: this column says whether a row is ready. For who sees the post, "
             "name the channel in its heading, as in “Visibility (mastodon)”."
@@ -140,6 +141,8 @@ def stops(heading: str, question: Question, text: str) -> bool:
     )
 
 
-def remark_stops(text: str) -> bool:
+def remark_stops(heading: str, text: str) -> bool:
     """Whether a cell in a column that is not used otherwise, such as Notes, says not to publish."""
+    if "visibility" in _words(heading) and _NARROW.fullmatch(_words(text)):
+        return True
     return any(_REMARK.search(_words(clause)) for clause in re.split(r"[,.:;!(\n]|\s[-–—]\s", text[:500]))

@@ -257,7 +257,7 @@ class Columns:
         # In an export, a label such as On hold is only a label, and the Status is all that counts.
         labels = () if "id" in row.values else self._fields.get("labels", ())
         for place in (*self._unused, *labels):
-            if texts[place] and approval.remark_stops(texts[place]):
+            if texts[place] and approval.remark_stops(self._headings[place], texts[place]):
                 row.keep_as_draft(f"a remark under “{self._headings[place]}” says so")
 
     def _read_networks(self, row: Row, texts: list[str]) -> None:

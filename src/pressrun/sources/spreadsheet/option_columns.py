@@ -8,12 +8,14 @@ from typing import NamedTuple
 from pressrun import platforms
 from pressrun.core.errors import BadInput
 from pressrun.core.jsontypes import Json
-from pressrun.platforms.options import LANGUAGE, Option, written
+from pressrun.platforms.options import LANGUAGE, WARNING, Option, written
 from pressrun.sources.spreadsheet import cells
 from pressrun.sources.spreadsheet.headings import letters, platform_of
 
 _FOR_ONE = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
 _BETWEEN_WORDS = re.compile(r"[\s:_/–—-]+")
+# CW is not among them, since in a content calendar it is as often the calendar week.
+_WARNINGS = ("Content warnings", "Trigger warning", "Spoiler text")
 
 
 class OptionColumn(NamedTuple):
@@ -35,7 +37,8 @@ class OptionColumn(NamedTuple):
 @cache
 def _known() -> dict[str, Option]:
     declared = (option for name in platforms.OFFERED for option in platforms.get(name).post_options)
-    return {letters(heading): option for option in declared for heading in (option.name, option.label)}
+    known = {letters(heading): option for option in declared for heading in (option.name, option.label)}
+    return known | dict.fromkeys(map(letters, _WARNINGS), WARNING)
 
 
 def column_of(heading: str) -> OptionColumn | None:
