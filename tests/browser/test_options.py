@@ -48,7 +48,7 @@ def test_options_go_from_the_composer_through_a_review_to_each_network(world, si
     sees(page, "Kaffee")
     page.locator("[data-primary]").dblclick()
     page.wait_for_url("/slots/1")
-    page.locator("details.folded", has_text="Content warning").locator("> summary").click()
+    page.locator("details.folded", has_text="Followers only · Content warning").locator("> summary").click()
     sees(page, "<b>Essen</b>")
     [slot] = find.slots(world.owner)["items"]
 

@@ -64,6 +64,11 @@ class Appearance:
     settings: list[tuple[str, str]] = field(default_factory=list)  # the options that are not drawn
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def audience(self) -> str:
+        """Who sees it, in a reader's words. It is empty for the platform's usual audience."""
+        return dict(self.settings).get(options.VISIBILITY.label, "")
+
 
 def of_view(change: Change, slot: Slot, view: SlotView) -> dict[int, Appearance]:
     """For the targets that `view` shows, by their ids."""
