@@ -113,7 +113,7 @@ _NAMES = re.compile(
       (?P<quoted> (?<=:[ ])“(?s:.){0,2000}”\Z  # a comment ends its message, and may hold any quotation mark
         | “[^”]{0,300}” | `[^`]{0,300}` | "[^"]{0,300}" | (?<!\w)'[^']{0,300}' )
     | (?: ^ | (?<=;[ ]) ) (?P<place> [a-z_]+ (?:\.\w+)* ) (?=:[ ])
-    | (?<![^\s(]) (?P<name> [a-z]+ (?:_[a-z]+)+ ) (?=[.,;:)]?(?:\s|$))
+    | (?<![^\s(]) (?P<name> [a-z]+ (?:_[a-z]+)+ | timezone(?=[ ]is[ ]) ) (?=[.,;:)]?(?:\s|$))
     | \b (?P<numbered> no[ ](?:slot|target) | target ) [ ][0-9]+
     | \b (?P<phrase> [Ss]lot(?=[ ](?:[0-9]|ID\b)) | its[ ]slot | another[ ]target's
         | a[ ]target(?=[ ]that[ ]is) | targets(?=\.$)(?<=[0-9][ ]targets)

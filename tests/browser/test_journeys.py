@@ -173,6 +173,9 @@ def test_every_page_is_accessible_and_fits_the_screen(world, site, signed_in, th
         found += findings(page)
         if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
             found.append((path, "is wider than the screen"))
+        for tab in page.locator(".tabs > [aria-current]").all():
+            if (box := tab.bounding_box())["x"] + box["width"] > size["width"]:
+                found.append((path, "hides its current tab"))
     assert not found, "\n".join(map(str, found))
 
     page.evaluate("document.querySelector('label').remove()")

@@ -144,6 +144,7 @@ def test_a_message_calls_each_field_what_its_form_calls_it(world, site, owner):
         ("article.title: too long; targets.0.text: too long.", "Title: too long; Text: too long."),
         ("credentials: admin_api_key is missing.", "Credentials: “Admin API key” is missing."),
         ("Rescheduled target 19", "Rescheduled a post"),
+        ("Workspace: timezone is UTC", "Workspace: “Time zone” is UTC"),
         ("There is no target 19.", "There is no such post."),
         (
             "Cannot retry a target that is waiting_on_parent.",

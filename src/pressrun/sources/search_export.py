@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import PureWindowsPath
 
 from pressrun.core.errors import BadInput
+from pressrun.core.plurals import counted
 from pressrun.core.search_figures import Figure
 from pressrun.core.wallclock import check_year
 from pressrun.sources import phrases, tables, untrusted
@@ -115,7 +116,7 @@ def read(data: bytes, filename: str = "", encoding: str | None = None) -> Perfor
     except BadInput as problem:  # the queries still serve
         figures, why_no_figures = [], problem.message
     return Performance(
-        f"{len(queries):,} rows under “{label}” in an export{untrusted.visible(period)}{read_as}",
+        f"{counted(len(queries), 'row')} under “{label}” in an export{untrusted.visible(period)}{read_as}",
         queries,
         [untrusted.visible(page) for page in dict.fromkeys(pages) if _is_page(page)],
         site[1] if site else "",

@@ -126,7 +126,14 @@ addEventListener("pagehide", () => {
   for (const secret of document.querySelectorAll("[data-once]")) secret.remove();
 });
 
-// Each tab remembers its filters and its page in a list, and the ways back to that list lead there.
+// A phone shows only the first few of a page's tabs, and the current one may not be among them.
+addEventListener("pageshow", () => {
+  const right = (element) => element.getBoundingClientRect().right;
+  for (const tab of document.querySelectorAll(".tabs > [aria-current]"))
+    tab.parentElement.scrollLeft += Math.max(0, Math.ceil(right(tab) - right(tab.parentElement)));
+});
+
+// Each browser tab remembers its filters and its page in a list, and the ways back to that list lead there.
 const placeIn = (list) => sessionStorage.getItem(`place ${list}`) ?? "";
 addEventListener("pageshow", () => {
   if (document.querySelector("[data-keeps-place]"))
