@@ -114,6 +114,7 @@ def test_a_pause_shows_its_backlog_and_a_target_can_be_moved_or_cancelled(api, w
     assert ok(api.get("/content/targets/backlog")) == {
         "count": 1,
         "items": [ok(api.get(left))],
+        "missed": 0,
         "being_looked_up": 0,
         "unchecked": {"count": 0, "items": []},
     }
