@@ -232,6 +232,25 @@ def test_a_move_that_the_cap_would_carry_past_the_expiry_is_refused(world):
         move(world, slot, None, "2027-03-09T09:00:00Z")
 
 
+@pytest.mark.parametrize("review", [False, True])
+@pytest.mark.parametrize(
+    ("moved", "to", "why"),
+    [
+        ("mastodon", "2027-03-05T10:01:00Z", "That is after the slot expires"),
+        ("blog", "2027-03-05T09:00:00Z", "on mastodon would follow its article too late"),
+    ],
+)
+def test_no_move_carries_a_share_past_the_expiry(world, review, moved, to, why):
+    world.connect("ghost", "blog"), world.connect("mastodon", release="+2h")
+    times = {"at": "2027-03-02T09:00:00Z", "expires_at": "2027-03-05T10:00:00Z"}
+    slot = world.article("blog", "mastodon", review=review, **times)
+    with pytest.raises(BadInput, match=why):
+        move(world, slot, moved, to)
+    assert (when(world, slot, "blog"), when(world, slot, "mastodon")) == ("03-02T09:00", "03-02T11:00")
+    move(world, slot, "blog", "2027-03-05T08:00:00Z")
+    assert when(world, slot, "mastodon") == "03-05T10:00"
+
+
 def test_a_draft_cannot_be_sent_now(world):
     world.connect("mastodon")
     with pytest.raises(BadInput, match="Submit"):

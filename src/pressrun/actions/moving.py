@@ -77,10 +77,6 @@ def to_day(
         change.edit(slot, version=slot.version + 1)  # so that an edit form which is open notices
         targets.set_times(change, slot, times)
         others = {target: at for target, at in unsent.items() if target not in times}
-        for target, before in others.items():
-            if slot.expires_at and (before or 0) <= slot.expires_at < (target.post_at or 0):
-                name, end = change.get(Channel, target.channel_id).name, show(slot.expires_at, zone)
-                raise BadInput(f"The post on {name} would follow its article too late: it expires on {end}.")
         have_moved = {target.post_at != at for target, at in others.items()}
         begun = change.load(Channel, [target.channel_id for target in of_day if target.out])
         return {

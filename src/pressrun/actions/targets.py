@@ -17,7 +17,7 @@ from pressrun.core.plurals import counted, listed
 from pressrun.core.reasons import Delay
 from pressrun.core.time import Instant, parse_duration
 from pressrun.core.wallclock import show
-from pressrun.publishing import doubts, planner
+from pressrun.publishing import doubts, planner, shifting
 from pressrun.publishing.lifecycle import Lifecycle, refuse_in_flight
 from pressrun.publishing.saving.content import future_time
 from pressrun.store.change import Change
@@ -116,6 +116,7 @@ def reschedule(caller: Caller, id: int, when: str) -> TargetView:
 def set_times(change: Change, slot: Slot, times: Mapping[Target, NewTime]) -> None:
     """Give some of a slot's unsent posts new times, or refuse. A share with None follows its article."""
     life, zone = Lifecycle(change), change.get(Workspace, slot.workspace_id).zone
+    others = {target: target.post_at for target in shifting.waiting(change, slot) if target not in times}
     for target, at in times.items():
         life.unschedule(target, "rescheduled")
         if at == "queue":
@@ -135,6 +136,10 @@ def set_times(change: Change, slot: Slot, times: Mapping[Target, NewTime]) -> No
         if slot.expires_at and (target.post_at or 0) > slot.expires_at:
             cause = f"The rules of {name} would put the post" if delays - {Delay.TOO_LATE} else "That is"
             raise BadInput(f"{cause} after the slot expires, on {show(slot.expires_at, zone)}.")
+    for target, before in others.items():
+        if slot.expires_at and (before or 0) <= slot.expires_at < (target.post_at or 0):
+            name, end = change.get(Channel, target.channel_id).name, show(slot.expires_at, zone)
+            raise BadInput(f"The post on {name} would follow its article too late: it expires on {end}.")
 
 
 def replay(
