@@ -23,7 +23,7 @@ STATES: dict[State, tuple[str, str]] = {
 }
 STATUSES: dict[Status, tuple[str, str]] = {
     "draft": ("Drafts", "quiet"),
-    "pending_review": ("In review", "waiting"),
+    "pending_review": ("Awaiting review", "waiting"),
     "scheduled": ("Scheduled", "planned"),
     "publishing": ("Under way", "planned"),
     "published": ("Published", "good"),

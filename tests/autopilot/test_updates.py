@@ -78,7 +78,7 @@ def test_a_change_on_the_blog_before_or_after_the_approval_stays(world, name):
     article.edit("<p>Theirs again.</p>")
     add(world)
     assert article.body == "<p>Theirs again.</p>" and now(world, view)["status"] == "pending_review"
-    assert "back in review" in world.notices("warning")[0]["message"]
+    assert "awaits review again" in world.notices("warning")[0]["message"]
     approve(world, view, seen=now(world, view)["seen"])
     add(world)
     assert article.body.startswith("<p>Theirs again.</p>") and HEADING in article.body

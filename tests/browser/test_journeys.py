@@ -62,7 +62,7 @@ def test_from_the_first_run_to_a_published_article(world, page):
     expect(page.locator("#preview .prose img")).to_have_count(2)
     sees(page, "/ 500")
     press(page, "Send for review")
-    sees(page, "Waiting for review")
+    sees(page, "Awaiting review")
 
     page.goto("/")
     follow(page.get_by_role("main"), "Review")

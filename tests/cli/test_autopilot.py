@@ -22,7 +22,7 @@ def test_setting_up_drafting_dismissing_and_running(cli, world, sandbox):
     cli(f"autopilot dismiss {first['id']}")
     line = f"autopilot settings --on --per-week 2 --model-url {model['model_url']} --model {model['model']}"
     assert "2, with 1 drafted" in cli(f"{line} --model-key -", stdin=model["model_key"] + "\n").stdout
-    assert "“A guide to café filtre, sans papier”, waiting for review" in cli("autopilot run").stdout
+    assert "“A guide to café filtre, sans papier”, awaiting review" in cli("autopilot run").stdout
     assert cli.json("autopilot run")["drafted"] == []
     assert not cli.json("autopilot settings --clear model,model-url")["has_model_key"]
 
@@ -38,7 +38,7 @@ def test_a_draft_shows_its_steps_and_is_rewritten_with_the_note_that_rejected_it
     assert "Writing the title and description (step 2 of 2)" in cli("autopilot draft 1").stderr
     assert "Buy, today: https://a.example/" in cli("slot show 1").stdout
     assert "pressrun slot rewrite 1" in cli("slot reject 1 --note Shorter").stdout
-    assert "waiting for review" in cli("slot rewrite 1").stdout
+    assert "awaiting review" in cli("slot rewrite 1").stdout
     assert "Shorter" in cli("slot versions 1").stdout and "Shorter" not in cli("slot versions 1 1").stdout
     cli("slot versions 1 1 --restore")
     assert "Shorter" not in cli.json("slot show 1")["article"]["body"]

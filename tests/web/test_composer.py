@@ -159,7 +159,7 @@ def test_a_writers_post_goes_to_review(world, people):
     page = people.member("writer").press(
         POST, "Send for review", text="Hello", channel="mastodon", when="now"
     )
-    assert "Waiting for review" in page
+    assert "Awaiting review" in page
 
 
 def test_two_tabs_each_act_in_their_own_workspace(world, owner):

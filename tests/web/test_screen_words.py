@@ -39,6 +39,15 @@ def test_every_page(world, site, owner):
     assert {path: found for path in paths if (found := api_words(shown_on(owner.open(path))))} == {}
 
 
+def test_awaiting_review_has_one_name(world, site, owner):
+    furnish(world)
+    id = world.post("x", at="2027-03-09 10:00", review=True)["id"]
+    name = re.compile(r"(?i)\b(?:in|waiting for|awaiting) review")
+    said = {path: name.findall(shown_on(owner.open(path))) for path in [*pages_of(site), f"/slots/{id}"]}
+    assert all(said[path] for path in ("/w/1/slots", "/w/1/calendar", "/w/1/activity", f"/slots/{id}"))
+    assert {each.lower() for found in said.values() for each in found} == {"awaiting review"}
+
+
 def test_every_refused_form(world, site, owner, people):
     furnish(world)
     pages = [owner.open(path) for path in pages_of(site)]

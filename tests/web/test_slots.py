@@ -45,7 +45,7 @@ def test_a_rejection_reaches_the_writer_with_its_note(world, owner, people):
     assert writer.open("/slots/1/review").form("Approve") is None
     owner.press("/slots/1/review", "Reject with this note", note="Shorter, please")
     assert "Sent back: Shorter, please" in writer.open("/slots/1/edit")
-    assert "Waiting for review" in writer.press("/slots/1", "Submit")
+    assert "Awaiting review" in writer.press("/slots/1", "Submit")
 
 
 def test_the_buttons_follow_the_state(world, owner):

@@ -28,7 +28,7 @@ MOST_LINES = 5
 LONGEST_LINE = 250
 
 _TITLES = {
-    "review": "waiting for review",
+    "review": "awaiting review",
     "client": "about a client",
     "manual": "ready for you to post",
     "failed": "failed to post",

@@ -57,7 +57,7 @@ def rewrite(caller: Caller, id: int, note: str, wait: bool) -> None:
     """Have the model write one of the autopilot's drafts again. The earlier version is kept."""
     body = parse(RewriteIn, {"note": note})
     draft = autopilot.drafts.rewrite(caller, id, body, wait=wait, show=show_progress)
-    said = "Rewritten, and waiting for review" if wait else "A worker will rewrite it"
+    said = "Rewritten, and awaiting review" if wait else "A worker will rewrite it"
     output.done(draft, f"{said}: {output.command('slot show', str(id))}")
 
 

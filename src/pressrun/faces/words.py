@@ -55,7 +55,7 @@ CORRECTIONS = {
     "none": ("No change", "quiet"),
 }
 UPDATES = {
-    "pending_review": ("In review", "waiting"),
+    "pending_review": STATUSES["pending_review"],
     "approved": ("Being added", "planned"),
     "applied": ("Done", "good"),
     "rejected": ("Rejected", "quiet"),

@@ -5,12 +5,11 @@ from collections import Counter
 from pressrun.actions.views.calendar import Card, Posts
 from pressrun.core.plurals import listed
 from pressrun.faces import words
-from pressrun.wording import STATES
+from pressrun.wording import STATES, STATUSES
 
 IN_REVIEW = "awaiting_review"
-AWAITING_REVIEW = "Awaiting review"
 STATE_CHOICES = [
-    (IN_REVIEW, AWAITING_REVIEW),
+    (IN_REVIEW, STATUSES["pending_review"][0]),
     *((state, said) for state, (said, _) in STATES.items() if state != "retrying"),
 ]
 _URGENCY = "bad", "waiting", "planned", "good", "quiet"
@@ -19,7 +18,7 @@ _URGENCY = "bad", "waiting", "planned", "good", "quiet"
 def _state_of(card: Card, posts: Posts) -> tuple[str, str]:
     example = posts["example"]
     if example["state"] == "pending":
-        return (AWAITING_REVIEW, "waiting") if card["status"] == "pending_review" else ("Draft", "quiet")
+        return STATUSES["pending_review"] if card["status"] == "pending_review" else ("Draft", "quiet")
     has_article = any(each["example"]["parent"] for each in card["posts"])
     if example["state"] == "waiting_on_parent" and has_article and not example["held_up"]:
         return STATES["scheduled"]

@@ -26,6 +26,7 @@ from pressrun.publishing.pauses import is_paused
 from pressrun.store import counts as stored_counts
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot, Target
+from pressrun.wording import STATUSES
 
 # By the kind of amendment: while Pressrun is at it, and once it is left to a person.
 AMENDMENTS = {
@@ -157,7 +158,7 @@ def _summary(
     live, coming = "published" in states, sum(state in UNSTARTED for state in states)
     unapproved = {
         "draft": "Sent back" if slot.note else "Draft",
-        "pending_review": "Waiting for review",
+        "pending_review": STATUSES["pending_review"][0],
         "cancelled": "Cancelled",
     }
     if slot.status in unapproved:

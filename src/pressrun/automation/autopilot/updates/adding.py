@@ -147,7 +147,7 @@ def _hand_back(app: App, proposal: Proposal, why: str) -> None:
         if _is_open(change, proposal):
             chores.stop(change.connection, CHORE.kind, proposal.id)
             rows.edit(change.connection, proposal, status="pending_review", note=why)
-            _tell(change, proposal, f"is back in review. {why}")
+            _tell(change, proposal, f"awaits review again. {why}")
 
 
 def _tell(change: Change, proposal: Proposal, what: str) -> None:
