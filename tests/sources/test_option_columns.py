@@ -48,6 +48,7 @@ def test_a_column_is_for_every_channel_or_for_the_one_that_it_names(world):
     ("heading", "cell", "why"),
     [
         ("Content warning", "Food", "bluesky is on Bluesky, which has no such option"),
+        ("Spoiler (mastodon)", "yes", "write the warning that readers are to see, not 'yes'"),
         ("Visibility (mastodon)", "secret", "takes one of public, unlisted, private, not 'secret'"),
         ("Visibility", "Followers only", "name the channel in its heading, as in “Visibility (mastodon)”"),
         ("Language (mastadon)", "de", "'mastadon' is not among the row's channels"),
@@ -84,10 +85,26 @@ def test_a_channels_column_goes_before_its_networks_and_a_blog_takes_its_own(wor
     ]
 
 
-@pytest.mark.parametrize("heading", ["Content warnings", "Trigger warning", "spoiler_text"])
+@pytest.mark.parametrize(
+    "heading", ["Content warnings", "Trigger warning", "spoiler_text", "Spoiler", "CW", "Mastodon CW"]
+)
 def test_a_warning_is_read_under_its_other_names(world, heading):
-    run(world, sheet([*OWN, heading], [*ONE, "Food"]))
-    assert given(world) == [{"mastodon": {"warning": "Food"}}]
+    run(world, sheet([*OWN, heading], [*ONE, "18+"], [*TWO, "No"]))
+    assert given(world) == [{"mastodon": {"warning": "18+"}}, {"mastodon": None}]
+
+
+def test_lang_is_the_language(world):
+    run(world, sheet([*OWN, "Lang"], [*ONE, "German"], [*TWO, "no"]))
+    assert given(world) == [{"mastodon": {"language": "de"}}, {"mastodon": {"language": "no"}}]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [*(("CW", week) for week in ("9", "CW 09", "KW9", "2027-W09", "9/10")), ("Lang", "Der ganze Text")],
+)
+def test_a_short_heading_that_means_something_else_is_not_read(world, heading, cell):
+    view = run(world, sheet([*OWN, heading], [*ONE, cell], [*TWO, "-"]))
+    assert (view["columns"][heading], given(world)) == (None, [{"mastodon": None}] * 2)
 
 
 @pytest.mark.parametrize(

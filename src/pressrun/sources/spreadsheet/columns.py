@@ -73,7 +73,7 @@ class Columns:
         self._options = {
             place: column
             for place, heading in others.items()
-            if (column := option_columns.column_of(heading))
+            if (column := option_columns.column_of(heading, self._texts(place)))
             and (column.only or not approval.question_of(heading))
             and not (layout == "Metricool" and column.option.needs)  # of a poll that is not read
         }

@@ -1,21 +1,22 @@
 """Columns for the options of posts, such as Content warning, or Poll (mastodon) for one channel alone."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from pressrun import platforms
 from pressrun.core.errors import BadInput
 from pressrun.core.jsontypes import Json
+from pressrun.core.languages import parse_language
 from pressrun.platforms.options import LANGUAGE, WARNING, Option, written
 from pressrun.sources.spreadsheet import cells
 from pressrun.sources.spreadsheet.headings import letters, platform_of
 
 _FOR_ONE = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
 _BETWEEN_WORDS = re.compile(r"[\s:_/–—-]+")
-# CW is not among them, since in a content calendar it is as often the calendar week.
-_WARNINGS = ("Content warnings", "Trigger warning", "Spoiler text")
+_WARNINGS = ("Content warnings", "Trigger warning", "Spoiler text", "Spoiler", "CW")
+_WEEK = re.compile(r"(?:[ck]?w|wk|week|[\d\s.,'/–-])+", re.IGNORECASE)
 
 
 class OptionColumn(NamedTuple):
@@ -38,14 +39,30 @@ class OptionColumn(NamedTuple):
 def _known() -> dict[str, Option]:
     declared = (option for name in platforms.OFFERED for option in platforms.get(name).post_options)
     known = {letters(heading): option for option in declared for heading in (option.name, option.label)}
-    return known | dict.fromkeys(map(letters, _WARNINGS), WARNING)
+    return known | dict.fromkeys(map(letters, _WARNINGS), WARNING) | {"lang": LANGUAGE}
 
 
-def column_of(heading: str) -> OptionColumn | None:
+def column_of(heading: str, texts: Sequence[str]) -> OptionColumn | None:
+    """`texts` are the column's filled cells."""
     for name, only in _readings(heading[:200]):
-        if option := _known().get(letters(name)):
+        if (option := _known().get(letters(name))) and not _means_otherwise(letters(name), texts):
             return OptionColumn(heading, option, only.strip())
     return None
+
+
+def _means_otherwise(name: str, texts: Sequence[str]) -> bool:
+    """In a content calendar CW is as often the calendar week, and in German Lang is the long version."""
+    said = [text for text in texts if not cells.NOTHING.fullmatch(text)]
+    if name == "cw":
+        return sum(bool(_WEEK.fullmatch(text[:40])) for text in said) * 2 > len(said)
+    return name == "lang" and bool(said) and not any(map(_is_language, said))
+
+
+def _is_language(text: str) -> bool:
+    try:
+        return bool(parse_language(text))
+    except BadInput:
+        return False
 
 
 def _readings(heading: str) -> Iterator[tuple[str, str]]:
@@ -63,9 +80,12 @@ def by_channel(filled: Mapping[OptionColumn, str], platform_by_channel: Mapping[
     """What a row's cells give each of its channels. A blog takes only the columns that name it."""
     given: dict[str, Json] = {channel: {} for channel in platform_by_channel}
     for column, text in sorted(filled.items(), key=lambda cell: cell[0].rank):
-        option = column.option
-        is_known = option.kind == "flag" and (answer := cells.yes_or_no(text)) is not None
-        value = written(bool(answer)) if is_known else text
+        option, answer = column.option, cells.yes_or_no(text)
+        if option == WARNING and answer is not None:
+            if answer:
+                raise BadInput(f"{column.heading}: write the warning that readers are to see, not {text!r}.")
+            continue
+        value = written(answer) if option.kind == "flag" and answer is not None else text
         channels = [name for name, platform in platform_by_channel.items() if column.is_for(name, platform)]
         if column.only and not (channels or (platform_of(column.only) and _changes_nothing(option, value))):
             raise BadInput(f"{column.heading}: {column.only!r} is not among the row's channels.")
