@@ -9,6 +9,7 @@ from pressrun.net.reply import Reply
 from pressrun.net.verdicts import Retry
 from pressrun.platforms.post import Post
 from pressrun.worker.publish.call_times import CallTimes
+from pressrun.worker.reports import SEND_WITHIN
 
 RULES = parse_rules({})
 TIME_TO_APPEAR = RULES.timeout + RULES.settle
@@ -81,3 +82,15 @@ def test_no_steps_of_the_clock_hide_a_calls_post_or_cut_short_its_time():
                 break
             clocks.step()
     assert believed > 1000
+
+
+def test_another_workers_call_has_its_whole_time_from_the_last_moment_at_which_it_can_leave():
+    clocks = Clocks(Random(0))
+    at = clocks.ours.now()
+    last = at + SEND_WITHIN + TIME_TO_APPEAR
+    doubt = Doubt().raised("Hello", call=Call(at, last))
+    times = CallTimes(clocks.ours, doubt, RULES, Post("key", "Hello", first_attempt_at=at))
+
+    times.learn(clocks.reply())
+
+    assert times.doubt.settles_at == last

@@ -13,6 +13,7 @@ from pressrun.core.time import DAY, SECOND, Clock, Duration, Instant
 from pressrun.net.reply import Reply
 from pressrun.net.verdicts import Retry
 from pressrun.platforms.post import Post
+from pressrun.worker.reports import SEND_WITHIN
 
 # A post that seems older than a call by no more than this may still be that call's.
 SLACK = 30 * SECOND  # the server that stamps a post is not the one that tells the time
@@ -64,10 +65,11 @@ class CallTimes:
             return
         window, settles_at = call.window, call.settles_at
         if reply and not window:
-            # Where nothing tells how long ago our own call was, the network's time to show it starts now.
-            ago = (self._elapsed or 0) if self._is_own_call else reply.at - self._called_at
             start = reply.earliest(self._called_at)
-            if self._is_own_call and self._elapsed is None:
+            ago = self._elapsed if self._is_own_call else reply.at - self._called_at
+            if ago is None:
+                # Nothing tells how old the sentinel is, so a frozen worker may yet make the call.
+                ago = -SEND_WITHIN
                 # Our clock may have stepped back unseen since the call, but no call came before the first.
                 start = min(start, self.post.earliest(reply))
             window = start, reply.network_time(reply.at) - ago + self._time_to_appear
