@@ -139,7 +139,7 @@ def test_a_thawed_holder_cannot_harm_its_successor(world, start, sql):
     network = world.connect("x", timeout="2s", settle="0s", retry=["0s"] * 10)
     slack = world.connect("slack", timeout="5m")
     sleeper = start()
-    until(lambda: sleeper.ready)  # a post that fell due before then would be looked up first, with no sentinel
+    until(lambda: sleeper.ready)  # a post that is due before then is claimed with no sentinel
     sleeper.arm("after the claim", signal.SIGSTOP)
     first = world.post("x")
     until(lambda: sleeper.sprung)
