@@ -1,11 +1,9 @@
 """What a person should know before scheduling or approving a slot, although nothing forbids it."""
 
-from functools import partial
-
 from pressrun.core.machines import UNSTARTED
 from pressrun.core.templates import slugify
 from pressrun.core.wallclock import show
-from pressrun.store import slots
+from pressrun.publishing import credits
 from pressrun.store.automation import feeds
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot, Target, Workspace
@@ -72,29 +70,15 @@ def _expiry(change: Change, workspace: Workspace, slot: Slot) -> str | None:
     return f"Nothing will go out on {names}: its time there is after {when}, when it is too late."
 
 
-def _promised(change: Change, slot: Slot) -> int:
-    """The credits that the other slots' scheduled posts still need. This reads each of those posts."""
-
-    def credits_for(posts: dict[int, int]) -> int:
-        return sum(posts[id] for id, each in change.load(Channel, posts).items() if not each.rules.manual)
-
-    def for_all() -> int:
-        return credits_for(slots.posts_without_credit(change.connection, slot.workspace_id))
-
-    own = credits_for(slots.own_posts_without_credit(change.connection, slot.id))
-    return change.once(("promised", slot.workspace_id), for_all) - own
-
-
 def _credits(change: Change, workspace: Workspace, slot: Slot) -> str | None:
     """The posts that are scheduled already will use credits too, so they are counted first."""
     if not workspace.metered:
         return None
     needed = sum(not change.get(Channel, target.channel_id).rules.manual for target in _unsent(change, slot))
     free = workspace.balance - workspace.reserved + sum(target.reserved for target in _unsent(change, slot))
-    count_scheduled = partial(slots.count_scheduled, change.connection, workspace.id)
-    if not needed or needed + change.once(("scheduled", workspace.id), count_scheduled) <= free:
+    if not needed or needed <= credits.spare(change, workspace):
         return None
-    others = _promised(change, slot)
+    others = credits.promised(change, workspace, slot.id, manual=False)
     if needed + others <= free:
         return None
     promised = f", and scheduled posts need {others:,}" if others else ""

@@ -1,5 +1,8 @@
 """Credits in a metered workspace: reserved before the call, then charged or given back."""
 
+from functools import partial
+
+from pressrun.store import credits as stored
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Target, Workspace
 
@@ -15,6 +18,29 @@ def _costs(change: Change, target: Target) -> bool:
 def is_available(change: Change, target: Target) -> bool:
     workspace = change.get(Workspace, target.workspace_id)
     return target.reserved or not _costs(change, target) or workspace.balance > workspace.reserved
+
+
+def _wanting(change: Change, workspace: Workspace) -> int:
+    return change.once(
+        ("wanting credit", workspace.id), partial(stored.wanting, change.connection, workspace.id)
+    )
+
+
+def spare(change: Change, workspace: Workspace) -> int:
+    """At least so many credits are left once every scheduled post has had one."""
+    return workspace.balance - _wanting(change, workspace)
+
+
+def promised(change: Change, workspace: Workspace, apart_from: int, *, manual: bool) -> int:
+    """How many scheduled posts of other slots have no credit reserved yet, with or without the `manual`."""
+    own = stored.wanting_in_slot(change.connection, apart_from)
+    reserved = workspace.reserved - sum(target.reserved for target in change.family(apart_from))
+    count = _wanting(change, workspace) - len(own) - reserved
+    if not manual:
+        by_hand = partial(stored.scheduled_by_hand, change.connection, workspace.id)
+        count -= change.once(("scheduled by hand", workspace.id), by_hand)
+        count += sum(each.rules.manual and not own[id] for id, each in change.load(Channel, own).items())
+    return max(count, 0)  # posts may have gone out since a look read its workspace
 
 
 def reserve(change: Change, target: Target) -> None:

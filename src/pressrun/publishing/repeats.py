@@ -6,8 +6,9 @@ from itertools import pairwise
 from pressrun.core.machines import SLOT
 from pressrun.core.rules import Rules
 from pressrun.core.time import DAY, Instant
+from pressrun.publishing import credits
 from pressrun.publishing.lifecycle import Lifecycle
-from pressrun.store import chores, long_changes, slots
+from pressrun.store import chores, long_changes
 from pressrun.store import repeats as stored
 from pressrun.store.change import Change
 from pressrun.store.records import Article, Channel, Slot, Target, Workspace
@@ -73,10 +74,11 @@ def _why_barred(target: Target, rules: Rules, candidate: Candidate | None, now: 
 def has_credit(change: Change, workspace_id: int, *, apart_from: int = 0) -> bool:
     """Whether a credit is left once every other slot's scheduled posts have theirs."""
     workspace = change.get(Workspace, workspace_id)
-    if not workspace.metered:
+    if not workspace.metered or credits.spare(change, workspace) > 0:
         return True
-    needed = slots.posts_without_credit(change.connection, workspace_id, apart_from=apart_from)
-    return workspace.balance - workspace.reserved > sum(needed.values())
+    return workspace.balance - workspace.reserved > credits.promised(
+        change, workspace, apart_from, manual=True
+    )
 
 
 def stops(change: Change, target: Target) -> bool:

@@ -1,6 +1,7 @@
 """The reading half of a change. Each row becomes one object, so each part sees the others' edits."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable
+from copy import copy
 from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
@@ -148,6 +149,16 @@ class Reading:
         if slot_id not in self._families:
             self.load_families([slot_id])
         return sorted(self._families[slot_id], key=attrgetter("parent"), reverse=True)
+
+    def copy_from(self, other: "Reading", slot_id: int) -> Slot:
+        """Take copies of a slot and its targets, channels and workspace, in place of reading them again."""
+        slot = self._known[Slot][slot_id] = copy(other.get(Slot, slot_id))
+        self._known[Workspace][slot.workspace_id] = copy(other.get(Workspace, slot.workspace_id))
+        self._families[slot_id] = [copy(target) for target in other.family(slot_id)]
+        for target in self._families[slot_id]:
+            self._known[Target][target.id], target.work = target, copy(target.work)
+            self._known[Channel][target.channel_id] = copy(other.get(Channel, target.channel_id))
+        return slot
 
     def _states_in(self, slot_ids: set[int]) -> dict[Slot, set[tuple[str, bool]]]:
         """The states of each slot's targets, with whether it is the parent's. Unwritten edits count."""

@@ -3,15 +3,13 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, literal_column, select, text, update
+from sqlalchemy import ColumnElement, Connection, func, literal_column, select, update
 
 from pressrun.core.time import Instant
 from pressrun.store import bulk, long_changes
 from pressrun.store.records import Slot, Target
 from pressrun.store.rows import Condition
-from pressrun.store.schema.publishing import AT_REST, slots, targets
-
-_IS_SCHEDULED = targets.c.state.in_(["scheduled", "waiting_on_parent"])
+from pressrun.store.schema.publishing import slots, targets
 
 
 def reserve_ids(connection: Connection, kind: type[Slot | Target], count: int) -> list[int]:
@@ -63,27 +61,6 @@ def ids_titled(connection: Connection, workspace_id: int, blog_id: int, title: s
         _slug_starts(workspace_id, f"{blog_id}/"), article_title(connection) == title
     )
     return list(connection.scalars(query))
-
-
-def count_scheduled(connection: Connection, workspace_id: int) -> int:
-    """No fewer than `posts_without_credit` finds, and much quicker, since the index alone can tell."""
-    query = select(func.count()).where(targets.c.workspace_id == workspace_id, _IS_SCHEDULED, text(AT_REST))
-    return connection.execute(query).scalar_one()
-
-
-def posts_without_credit(connection: Connection, workspace_id: int, apart_from: int = 0) -> dict[int, int]:
-    """For each channel, how many scheduled posts of other slots have no credit reserved yet."""
-    others = targets.c.workspace_id == workspace_id, targets.c.slot_id != apart_from
-    return _without_credit(connection, *others, literal_column(AT_REST))
-
-
-def own_posts_without_credit(connection: Connection, slot_id: int) -> dict[int, int]:
-    return _without_credit(connection, targets.c.slot_id == slot_id)
-
-
-def _without_credit(connection: Connection, *conditions: Condition) -> dict[int, int]:
-    query = select(targets.c.channel_id, func.count()).where(*conditions, _IS_SCHEDULED, ~targets.c.reserved)
-    return dict(connection.execute(query.group_by(targets.c.channel_id)).all())
 
 
 def ids_linking_to(connection: Connection, workspace_id: int, part: str) -> list[int]:

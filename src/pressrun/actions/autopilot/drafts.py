@@ -172,10 +172,11 @@ def of_slot(caller: Caller, slot_id: int) -> DraftView | None:
 def of_slots(caller: Caller, slot_ids: list[int]) -> dict[int, DraftView]:
     """Those that the autopilot drafted."""
     with caller.look() as change:
+        topics = draftings.topics_of(change.connection, caller.workspace_id, slot_ids)
         return {
             slot.id: _view(caller, change, slot, topic)
             for slot in caller.find_all(change, Slot, slot_ids)
-            if (topic := draftings.topic_of(change.connection, slot))
+            if (topic := topics.get(slot.id))
         }
 
 

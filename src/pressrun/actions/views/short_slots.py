@@ -6,7 +6,15 @@ from typing_extensions import TypedDict
 
 from pressrun.actions.caller import Caller
 from pressrun.actions.paging import Page
-from pressrun.actions.views import SlotView, appearance, partial_view, previews, slot_search, slot_views
+from pressrun.actions.views import (
+    SlotView,
+    appearance,
+    partial_view,
+    previews,
+    slot_search,
+    slot_view,
+    slot_views,
+)
 from pressrun.actions.views.previews import DrawnPreview
 from pressrun.actions.views.slot_search import SlotFilter
 from pressrun.core.errors import UNDECIDED
@@ -14,7 +22,7 @@ from pressrun.core.machines import State
 from pressrun.publishing import planner
 from pressrun.store.change import Change
 from pressrun.store.lists import found, slots
-from pressrun.store.records import Slot, Target
+from pressrun.store.records import Channel, Slot, Target
 
 
 class ShortSlot(SlotView):
@@ -77,10 +85,22 @@ def preview(caller: Caller, id: int, most: int, *, skip: int = 0) -> DrawnPrevie
 
 
 def previews_of(caller: Caller, ids: list[int], most: int) -> dict[int, DrawnPreview]:
-    """Each is planned by itself, but the workspace's scheduled posts are counted only once."""
+    """Each is planned by itself. Those that are short as they are, which most are, are read together."""
     with caller.look() as change:
-        looks = ((id, change.afresh()) for id in ids)
-        return {id: preview_in(caller, look, caller.find(look, Slot, id), most, 0) for id, look in looks}
+        caller.find_all(change, Slot, ids)
+        short = slots.with_few_targets(change.connection, ids, most)
+        change.load_families(short)
+        change.load(Channel, [target.channel_id for target in change.known(Target).values()])
+        found = {}
+        for id in ids:
+            look = change.afresh()
+            if id in short:
+                planner.slot_changed(look, slot := look.copy_from(change, id))
+                view: ShortSlot = {**slot_view(caller, look, slot), "more": 0}
+                found[id] = previews.drawn_of_view(caller, look, slot, view)
+            else:
+                found[id] = preview_in(caller, look, look.get(Slot, id), most, 0)
+        return found
 
 
 def preview_in(caller: Caller, change: Change, slot: Slot, most: int, skip: int) -> DrawnPreview:

@@ -1,6 +1,6 @@
 """What a model is writing, the versions that its rewrites have replaced, and the articles it may link to."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -10,6 +10,7 @@ from pressrun.core.jsontypes import Json
 from pressrun.core.time import Instant
 from pressrun.store import rows
 from pressrun.store.automation.topics import StoredTopic
+from pressrun.store.bulk import among
 from pressrun.store.records import Slot
 from pressrun.store.schema.autopilot import draft_versions, draftings, topics
 from pressrun.store.schema.publishing import articles
@@ -55,8 +56,16 @@ def of_topic(connection: Connection, topic_id: int) -> Drafting | None:
 
 def topic_of(connection: Connection, slot: Slot) -> StoredTopic | None:
     """The one that the slot was drafted from."""
-    drafted = topics.c.workspace_id == slot.workspace_id, topics.c.state == "drafted"
-    return rows.first(connection, StoredTopic, *drafted, topics.c.slot_id == slot.id)
+    return topics_of(connection, slot.workspace_id, [slot.id]).get(slot.id)
+
+
+def topics_of(
+    connection: Connection, workspace_id: int, slot_ids: Collection[int]
+) -> dict[int | None, StoredTopic]:
+    """By slot."""
+    drafted = topics.c.workspace_id == workspace_id, topics.c.state == "drafted"
+    found = rows.every(connection, StoredTopic, *drafted, among(topics.c.slot_id, slot_ids))
+    return {topic.slot_id: topic for topic in found}
 
 
 def versions(connection: Connection, slot_id: int) -> list[Version]:
