@@ -13,6 +13,7 @@ from pressrun.actions.views.slot_search import SlotFilter
 from pressrun.core.errors import BadInput
 from pressrun.core.inputs import parse
 from pressrun.core.time import DAY, HOUR, to_iso
+from pressrun.core.words import terms_of
 from pressrun.sandbox import Fault
 from pressrun.store.lists import found, log_search
 from tests.world import both_databases
@@ -41,6 +42,22 @@ def every(search, caller, limit=2, **filters):
 
 def titles(world, q=None, **filters):
     return [slot["title"] for slot in every(find.slots, world.owner, q=q, **filters)]
+
+
+@pytest.mark.parametrize("limit", [1, 4, 50])
+def test_a_word_that_is_common_only_far_from_now_is_found_once_and_in_order(world, limit):
+    world.connect("mastodon")
+    days = [4, 12, 13, 14, 15, 16, 17, 18, 19, 25]
+    for day in range(2, 31):
+        text = f"{'Formerly' if day in days else 'Lately'} {day}"
+        world.post("mastodon", text=text, at=f"2027-03-{day:02}T10:00:00Z", review=day == 18)
+    for status, wanted in ((None, days), ("scheduled", [day for day in days if day != 18])):
+        shown = every(find.slots, world.owner, limit, q="former", status=status)
+        assert [slot["title"] for slot in shown] == [f"Formerly {day}" for day in reversed(wanted)]
+        searched = found.Search(world.owner.workspace_id, terms_of("former"), status=status)
+        with world.owner.look() as change:
+            upward = found.beside(change.connection, searched, 0, limit, earlier=False)
+        assert [each.slot_id for each in upward] == [day - 1 for day in wanted][:limit]
 
 
 def test_search_ignores_case_and_accents_and_needs_no_spaces(world):

@@ -2,15 +2,18 @@
 
 No one index serves every search, and a planner cannot know where in time a word is common. So the nearest
 rows are read first, which answers a search for what is common there. Only if they do not fill the page is
-the rest read, starting from the status or from the words, whichever has fewer.
+the rest read, starting from the status or from the words, whichever has fewer. PostgreSQL reads
+and sorts all that the words give, so a sample first tells it how far it is likely to have to go.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
 
 from sqlalchemy import (
+    BigInteger,
     ColumnElement,
     Connection,
     Select,
@@ -53,6 +56,11 @@ _COMPLETIONS = text(
     "WHERE term >= key || ' ' ORDER BY term LIMIT 1) FROM steps WHERE key < :end) "
     "SELECT key FROM steps WHERE key > :start AND key < :end LIMIT :most"
 )
+_SAMPLED, _BY_CHANCE = 64, 2  # rows, and how many of them may match although few others do
+_SAMPLE = text(
+    "SELECT (SELECT min(place) FROM slot_words WHERE workspace_id = :workspace AND deleted = FALSE "
+    "AND place >= point) FROM generate_series(CAST(:first AS bigint), :last, :step) AS point"
+).columns(column("place"))
 
 
 @dataclass(frozen=True)
@@ -79,6 +87,9 @@ class Search:
 class Found(NamedTuple):
     place: int
     slot_id: int
+
+
+_Way: TypeAlias = Callable[[int, int, int], list[Found]]  # from, to, and how many
 
 
 class Window(NamedTuple):
@@ -134,12 +145,9 @@ def beside(connection: Connection, search: Search, edge: int, limit: int, *, ear
     high = search_index.place(search.until + SECOND - 1) if search.until else _END
     low, high = (low, min(high, edge) - 1) if earlier else (max(low, edge), high - 1)
     reader = _Reader(connection, search, earlier)
-    if (last := reader.end_of_nearest(low, high)) is None:
-        found = reader.by_place(low, high, limit)
-    else:
-        near, far = ((last, high), (low, last - 1)) if earlier else ((low, last), (last + 1, high))
-        if len(found := reader.by_place(*near, limit)) < limit:
-            found += reader.by_fewest(*far, limit - len(found))
+    found = reader.in_two(
+        low, high, reader.end_of_nearest(low, high), limit, reader.by_place, reader.by_fewest
+    )
     if search.named:
         without_terms = _Reader(connection, replace(search, terms=None), earlier)
         found += without_terms.by_ids(search.named, low, high, limit)
@@ -166,13 +174,19 @@ def _any_completion(connection: Connection, key: Key) -> str:
     return " OR ".join(f'"{each}"' for each in whole or [key.text])
 
 
-def _with_keys(connection: Connection, keys: Sequence[Key]) -> Select[int, int]:
+def _hidden(value: ColumnElement[Any]) -> ColumnElement[Any]:
+    """From PostgreSQL's planner, which then takes it to be rare."""
+    return select(value).scalar_subquery()
+
+
+def _with_keys(connection: Connection, keys: Sequence[Key], *, hide: bool = False) -> Select[int, int]:
     """The rows that the full-text index gives. Of many beginnings, it is asked for the longest."""
     wholes = [key for key in keys if key.is_whole]
     starts = sorted((key for key in keys if not key.is_whole), key=lambda key: -len(key.text))
     asked, others = wholes + starts[:_MOST_STARTS], has_keys(connection, starts[_MOST_STARTS:])
     if connection.dialect.name != "sqlite":
-        return select(_row.place, _row.slot_id).where(_row.words.bool_op("@@")(_tsquery(asked)), others)
+        words = _hidden(_tsquery(asked)) if hide else _tsquery(asked)
+        return select(_row.place, _row.slot_id).where(_row.words.bool_op("@@")(words), others)
     query = " AND ".join(f"({_any_completion(connection, key)})" for key in asked)
     rows = select(_full_text.c.rowid, _row.slot_id).where(_row.place == _full_text.c.rowid + 0)
     return rows.where(_full_text.c[FULL_TEXT].match(query), others)
@@ -228,7 +242,36 @@ class _Reader:
             first, last = self._connection.execute(ends).one()
             low = max(low, search_index.place(first or 0))
             high = min(high, search_index.place((last or 0) + SECOND))
-        return (self._by_keys if self._keys else self.by_place)(low, high, limit)
+        if not self._keys:
+            return self.by_place(low, high, limit)
+        if self._is_sqlite or (last := self._end_of_many(low, high)) is None:
+            return self._by_keys(low, high, limit)
+        return self.in_two(low, high, last, limit, partial(self._by_keys, intersect=True), self._by_keys)
+
+    def in_two(
+        self, low: int, high: int, last: int | None, limit: int, first: _Way, then: _Way
+    ) -> list[Found]:
+        """Up to the place `last` in the `first` way, and the rest only if that does not fill the page."""
+        if last is None:
+            return first(low, high, limit)
+        near, far = ((last, high), (low, last - 1)) if self._earlier else ((low, last), (last + 1, high))
+        found = first(*near, limit)
+        return found + then(*far, limit - len(found)) if len(found) < limit else found
+
+    def _end_of_many(self, low: int, high: int) -> int | None:
+        """A place up to which many rows match, going by a sample. None if few do anywhere."""
+        ends = self._between(low, high).with_only_columns(func.min(_row.place), func.max(_row.place))
+        first, last = self._connection.execute(ends).one()
+        if first is None:
+            return None
+        sample = {"workspace": self._search.workspace_id, "first": first, "last": last}
+        sample["step"] = (last - first) // _SAMPLED + 1
+        query = select(_row.place, _row.slot_id).where(_row.place.in_(_SAMPLE))
+        query = query.where(has_keys(self._connection, self._keys), self._has_status())
+        place: int | None = self._connection.scalar(
+            self._sorted(query, _row.place + 0).offset(_BY_CHANCE).limit(1), sample
+        )
+        return place
 
     def _in_status(self, low: int, high: int) -> Select[int]:
         """The slots with the status, in the seconds of these places."""
@@ -241,11 +284,13 @@ class _Reader:
         query = query.where(has_keys(self._connection, self._keys), self._has_status())
         return self._read(query.where((_row.place + 0).between(low, high)), _row.place + 0, limit)
 
-    def _by_keys(self, low: int, high: int, limit: int) -> list[Found]:
-        query = _with_keys(self._connection, self._keys).where(~_row.deleted)
-        place = query.selected_columns[0]
+    def _by_keys(self, low: int, high: int, limit: int, *, intersect: bool = False) -> list[Found]:
+        """With `intersect`, PostgreSQL reads only the rows that the indexes of words and places both give."""
+        query = _with_keys(self._connection, self._keys, hide=intersect).where(~_row.deleted)
+        place, ends = query.selected_columns[0], [literal(end, BigInteger) for end in (low, high)]
+        query = query.where(place.between(*(map(_hidden, ends) if intersect else ends)))
         # SQLite's index has the order. Adding 0 keeps PostgreSQL from reading every row in search of it.
-        query, order = query.where(place.between(low, high)), place if self._is_sqlite else place + 0
+        order = place if self._is_sqlite else place + 0
         if self._search.status and not self._is_sqlite:
             # It would look up every row's status before it sorts, and the first rows nearly always do.
             first = self._read(query, order, NEAREST + limit)
