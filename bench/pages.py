@@ -3,7 +3,7 @@
 import hashlib
 import re
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from pressrun.store.schema.publishing import channels
 from tests.databases import Postgres
 
 BUDGET = 100  # milliseconds
+_SHORT = "Short of credits"
 
 
 def _kept_name(form):
@@ -88,11 +89,19 @@ def _working_paths(installation):
     return [*paths, *forms], forms
 
 
+def _wide_paths(installation):
+    workspace, day = furnishing.wide_month(installation)
+    views = ("", "&view=week", "&view=list", "&state=scheduled", "&channel=wide-7", "&workspaces=all")
+    return [f"/w/{workspace}/calendar?date={day}{view}" for view in views]
+
+
 def report(installation, repeats=40, only=""):
     # A real installation would not have most of a year's log to prune at once.
     installation.environment["PRESSRUN_RETENTION_DAYS"] = "400"
     client_paths = _client_paths(installation)
     working_paths, forms = _working_paths(installation)
+    previews = [path for path in working_paths if re.search("review|approve", path)]
+    wide_paths = _wide_paths(installation)
     cookies = {"Cookie": f"{installation.cookies()['Cookie']}; pressrun_browser=bench"}
     with installation.serve() as server:
         page = rig.fetch(f"{server.url}/w/1/compose", None, cookies).decode()
@@ -104,9 +113,12 @@ def report(installation, repeats=40, only=""):
             ("API", latency.api_paths(installation), installation.headers()),
             ("Dashboard", latency.page_paths(installation) + working_paths, cookies),
             ("Client links", client_paths, {}),
+            ("Wide posts", wide_paths, cookies),
+            (_SHORT, previews, cookies),
         ):
             chosen = [path for path in paths if only in path]
-            times = latency.requests(server, chosen, headers, repeats, forms)
+            with furnishing.few_credits(installation) if face == _SHORT else nullcontext():
+                times = latency.requests(server, chosen, headers, repeats, forms)
             for path, tail in times.items():
                 print(f"    {tail:5.0f} ms {'!' if tail > BUDGET else ' '} {path[:100]}")
             over = sum(tail > BUDGET for tail in times.values())
