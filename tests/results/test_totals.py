@@ -155,7 +155,7 @@ def test_a_large_workspace_gets_the_same_results_from_its_day_sums(world, blog, 
         with monkeypatch.context() as unlimited:
             unlimited.setattr(day_sums, "MANY_POSTS", 1000)
             exact = views()
-        assert all(view["summed_at"] for view in summed)
+        assert all(view["summed_at"] for view in summed if view["totals"]["posts"] > 2)
         return [view | {"summed_at": None} for view in summed] == exact
 
     assert summed_is_exact()
@@ -171,6 +171,11 @@ def test_a_large_workspace_gets_the_same_results_from_its_day_sums(world, blog, 
 
     withdrawing.slot(world.owner, old["id"], confirm=True)
     world.work()
+    assert summed_is_exact()
+
+    world.clock.advance(40 * DAY)
+    asyncio.run(summing.renew(world.app))
+    world.edit(recent, labels=["New"])
     assert not summed_is_exact()
     world.clock.advance(DAY)
     assert summed_is_exact()
@@ -210,15 +215,24 @@ def test_pages_and_the_command_line_show_counts_and_what_is_unknown(world, blog,
     assert world.target(slot, "mastodon")["url"] in cli("results --article 1").output
 
 
-def test_a_long_report_has_its_totals_in_the_first_part_and_the_other_posts_after(blog, owner, monkeypatch):
-    monkeypatch.setattr("pressrun.actions.paging.MOST", 3)
-    monkeypatch.setattr(report, "POSTS_AT_ONCE", 3)
+def test_a_report_is_whole_up_to_a_number_of_posts_and_then_comes_in_parts(blog, owner, monkeypatch):
+    monkeypatch.setattr("pressrun.actions.paging.MOST", 4)
+    monkeypatch.setattr(report, "WHOLE", 6)
+    monkeypatch.setattr(report, "FIRST_ROWS", 2)
     blog.publish("First", likes=3)
     blog.publish("Second", likes=4)
+    blog.world.post("mastodon", at="2027-03-01 22:00")
 
-    first = owner.open("/w/1/results/report?month=2027-03")
-    assert all(words in first for words in ("Channels", "The list goes on"))
-    [onward] = [address for address in first.attributes("href") if "cursor=" in address]
-    rest = owner.open(onward if onward.startswith("/") else f"/w/1/results/report{onward}")
-    assert all(words in rest for words in ("March 2027, so far", "Live posts, continued", "Second"))
-    assert not any(words in rest for words in ("On 3 channels", "No live posts", "The list goes on"))
+    whole = owner.open("/w/1/results/report?month=2027-03")
+    assert not any(words in whole for words in ("These are the first", "The list goes on"))
+
+    blog.publish("Third", likes=5)
+    page, lengths = owner.open("/w/1/results/report?month=2027-03"), []
+    assert all(words in page for words in ("On 3 channels", "first 2 of 3 articles", "first 2 of 3 channels"))
+    while onward := [address for address in page.attributes("href") if "cursor=" in address]:
+        assert "The list goes on" in page
+        page = owner.open(f"/w/1/results/report?{onward[0].partition('?')[2]}")
+        assert all(words in page for words in ("March 2027, so far", "Live posts, continued"))
+        assert not any(words in page for words in ("On 3 channels", "No live posts"))
+        lengths.append(page.text.count(" · 1 Mar, "))
+    assert (lengths, "The list goes on" in page) == ([4, 3], False)

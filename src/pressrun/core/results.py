@@ -34,6 +34,10 @@ class Tally(NamedTuple):
     def interactions(self) -> int | None:
         return self.sums[0] if self.known[0] else None
 
+    def columns(self) -> tuple[int, ...]:
+        """In the order in which it is stored."""
+        return self.posts, *self.sums, *self.known
+
     def view(self) -> Totals:
         each = list(zip(TOTALS, self.sums, self.known, strict=True))
         sums = {name: total if known else None for name, total, known in each}

@@ -14,7 +14,7 @@ from pressrun.publishing import credits, doubts, events, planner, texts
 from pressrun.publishing.corrections import pending
 from pressrun.publishing.names import name_of, slot_title
 from pressrun.publishing.pauses import is_paused
-from pressrun.store import articles
+from pressrun.store import articles, unsummed
 from pressrun.store.change import Change
 from pressrun.store.journal import Kind
 from pressrun.store.records import UNCLAIMED, Article, Channel, Slot, Target
@@ -97,6 +97,7 @@ class Lifecycle:
         change, work = self.change, target.work
         change.add_live_post(target, part)
         change.edit(target, url=target.parts[0].url)
+        unsummed.mark(change, [target])
         doubt = work.doubt and work.doubt.for_next_part()
         first_attempt_at = work.first_attempt_at if doubt else None
         change.edit(work, doubt=doubt, first_attempt_at=first_attempt_at, progress=None, **_NO_SETBACKS)
@@ -107,6 +108,7 @@ class Lifecycle:
         chargeable = target.out and not manual
         done = {"out": True, "error_code": None, "error": None, "published_at": change.now, "url": url}
         change.move(target, "published", why, **done | fields)
+        unsummed.mark(change, [target])
         events.happened(change, "target.published", target)
         if chargeable:
             credits.charge(change, target)

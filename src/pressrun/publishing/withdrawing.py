@@ -15,7 +15,7 @@ from pressrun.core.time import Instant
 from pressrun.platforms.live import Live
 from pressrun.publishing import amendments, events
 from pressrun.publishing.lifecycle import Lifecycle
-from pressrun.store import articles
+from pressrun.store import articles, unsummed
 from pressrun.store.change import Change
 from pressrun.store.records import Article, Channel, Slot, Target
 
@@ -187,6 +187,7 @@ def end(change: Change, target: Target, why: str) -> None:
     amendments.end(change, target)
     change.edit(target.work, doubt=None, progress=None)
     change.move(target, "withdrawn", why, error_code=None, error=None)
+    unsummed.mark(change, [target])
     events.happened(change, "target.withdrawn", target)
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, exists, select, text
 from pressrun.core.machines import ENDED
 from pressrun.core.templates import address_key
 from pressrun.core.time import Instant
-from pressrun.store import bulk
+from pressrun.store import bulk, unsummed
 from pressrun.store.change import Change
 from pressrun.store.records import Article, Slot
 from pressrun.store.schema.publishing import (
@@ -27,7 +27,12 @@ def attach(change: Change, slot: Slot) -> None:
     if slot.url:
         change.deferred(_Attaching).slots.append(slot)
     elif slot.article_id:
-        change.edit(slot, article_id=None)
+        _set_article(change, slot, None)
+
+
+def _set_article(change: Change, slot: Slot, article_id: int | None) -> None:
+    change.edit(slot, article_id=article_id)
+    unsummed.mark(change, change.family(slot.id))
 
 
 class _Attaching:
@@ -56,7 +61,7 @@ class _Attaching:
                 change.add(known[key])
             article = known[key]
             if slot.article_id != article.id:
-                change.edit(slot, article_id=article.id)
+                _set_article(change, slot, article.id)
                 if slot.live_at:
                     # Its blog has just published it, so what the address answered before is outdated.
                     blog_id = change.family(slot.id)[0].channel_id

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from sqlalchemy import Connection, select
 
 from pressrun.core.counts import METRICS, Counted, Counts
-from pressrun.store import bulk
+from pressrun.store import bulk, unsummed
 from pressrun.store.bulk import Packed, among
 from pressrun.store.change import Change
 from pressrun.store.records import Target
@@ -41,4 +41,6 @@ def record(change: Change, read: Mapping[Target, Counts]) -> None:
     rows = [(target.id, change.now, *numbers) for target, numbers in read.items()]
     bulk.insert(connection, counts, ("target_id", *_VALUES), [row for row in rows if row[0] not in before])
     bulk.update(connection, counts, ("target_id",), _VALUES, [row for row in rows if row[0] in before])
+    had = {id: counted.counts for id, counted in before.items()}
+    unsummed.add_gains(connection, {target: (had.get(target.id), now) for target, now in read.items()})
     change.counted.update({target.id: Counted(numbers, change.now) for target, numbers in read.items()})

@@ -16,7 +16,7 @@ from pressrun.core.errors import Unavailable
 from pressrun.core.time import Clock
 
 # Code outside the store takes `Connection` from here, and only passes one on.
-__all__ = ["Connection", "Database"]
+__all__ = ["Connection", "Database", "hold_still"]
 
 _SQLITE = (
     "PRAGMA synchronous = FULL",
@@ -114,6 +114,12 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def hold_still(connection: Connection) -> None:
+    """Let all queries of a read transaction see one moment, as they do on SQLite. It has to come first."""
+    if connection.dialect.name != "sqlite":
+        connection.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"))
 
 
 class _SqliteConnection(sqlite3.Connection):

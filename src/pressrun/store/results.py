@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Sequence
 from functools import cache, reduce
 from operator import add
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from sqlalchemy import (
     BigInteger,
+    Column,
     ColumnElement,
     Connection,
     Select,
+    Table,
     bindparam,
     cast,
     func,
@@ -36,19 +38,28 @@ Kind: TypeAlias = Literal["time", "channel", "article", "label"]
 Query: TypeAlias = Select[*tuple[Any, ...]]
 
 _ZERO: ColumnElement[int] = literal_column("0")
-_DURING = (
-    targets.c.workspace_id == bindparam("workspace_id"),
-    targets.c.post_at >= bindparam("since"),
-    targets.c.post_at < bindparam("until"),
-)
-_SUBJECTS: dict[Kind, ColumnElement[int]] = {
-    # In every zone, a day begins on a quarter of an hour.
-    "time": targets.c.post_at - targets.c.post_at % literal_column(str(15 * MINUTE)),
-    "channel": targets.c.channel_id,
-    # With a join, a planner might start from the articles of all time.
-    "article": select(slots.c.article_id).where(slots.c.id == targets.c.slot_id).scalar_subquery(),
-    "label": slot_labels.c.label,
-}
+
+
+def during(time: Column[int]) -> tuple[ColumnElement[bool], ...]:
+    """For the parameters `workspace_id`, `since` and `until`."""
+    own = time.table.c.workspace_id == bindparam("workspace_id")
+    return own, time >= bindparam("since"), time < bindparam("until")
+
+
+_DURING = during(targets.c.post_at)
+_TIMES = select(targets.c.post_at).where(*_DURING).order_by(targets.c.post_at).limit(1)
+
+
+def subject_of(kind: Kind, posts: Table) -> ColumnElement[int]:
+    subjects: dict[Kind, ColumnElement[int]] = {
+        # In every zone, a day begins on a quarter of an hour.
+        "time": posts.c.post_at - posts.c.post_at % literal_column(str(15 * MINUTE)),
+        "channel": posts.c.channel_id,
+        # With a join, a planner might start from the articles of all time.
+        "article": select(slots.c.article_id).where(slots.c.id == posts.c.slot_id).scalar_subquery(),
+        "label": slot_labels.c.label,
+    }
+    return subjects[kind]
 
 
 class _ByKey(FunctionElement[bool]):
@@ -84,9 +95,8 @@ def tallies(rows: Iterable[Sequence[int]]) -> dict[int, Tally]:
 
 
 @cache
-def grouped(kind: Kind) -> Query:
-    """A row for each subject. It takes the parameters `workspace_id`, `since` and `until`."""
-    subject = _SUBJECTS[kind].label("subject")
+def _grouped(kind: Kind) -> Query:
+    subject = subject_of(kind, targets).label("subject")
     posts = targets.outerjoin(counts, _ByKey(counts.c.target_id, targets.c.id))
     if kind == "label":  # a post counts for each of its slot's
         posts = posts.join(slot_labels, _ByKey(slot_labels.c.slot_id, targets.c.slot_id))
@@ -97,6 +107,10 @@ def grouped(kind: Kind) -> Query:
     # Adding the count puts this test after the grouping. Before it, each post's slot would be read twice.
     article, count, *_ = columns = query.subquery().c
     return select(*columns).where((article + count).is_not(None))
+
+
+def by(connection: Connection, kind: Kind, **period: int) -> dict[int, Tally]:
+    return tallies(connection.execute(_grouped(kind), period).all())
 
 
 def of_articles(connection: Connection, article_ids: Iterable[int]) -> dict[int, Tally]:
@@ -112,8 +126,11 @@ def of_articles(connection: Connection, article_ids: Iterable[int]) -> dict[int,
 
 def has_more_than(connection: Connection, most: int, **period: int) -> bool:
     """Counts the targets in any state, which the index alone can do."""
-    query = select(targets.c.post_at).where(*_DURING).order_by(targets.c.post_at).offset(most).limit(1)
-    return connection.scalar(query, period) is not None
+    return connection.scalar(_TIMES.offset(most), period) is not None
+
+
+def has_more_live_than(connection: Connection, most: int, **period: int) -> bool:
+    return connection.scalar(_TIMES.where(IS_LIVE).offset(most), period) is not None
 
 
 def first_time(connection: Connection, **period: int) -> Instant | None:
@@ -127,24 +144,40 @@ def count_withdrawn(connection: Connection, **period: int) -> int:
     return connection.execute(query, period).scalar_one()
 
 
+class Live(NamedTuple):
+    """As much of a live target as results show."""
+
+    id: int
+    post_at: Instant
+    slot_id: int
+    channel_id: int
+    url: str | None
+    text: str
+
+
+_LIVE = select(*targets.c[Live._fields]).where(IS_LIVE)
+
+
 def live_during(
     connection: Connection, cursor: str | None, limit: int, **period: int
-) -> tuple[list[int], str | None]:
+) -> tuple[list[Live], str | None]:
     """One page of the period's live targets, oldest first."""
-    return _page(connection, select(targets.c.id).where(*_DURING).params(period), cursor, limit)
+    return _page(connection, _LIVE.where(*_DURING).params(period), cursor, limit)
 
 
 def live_of_article(
     connection: Connection, article_id: int, cursor: str | None, limit: int
-) -> tuple[list[int], str | None]:
-    query = select(targets.c.id).join_from(slots, targets).where(slots.c.article_id == article_id)
+) -> tuple[list[Live], str | None]:
+    query = _LIVE.join_from(slots, targets).where(slots.c.article_id == article_id)
     return _page(connection, query, cursor, limit)
 
 
-def _page(connection: Connection, ids: Query, cursor: str | None, limit: int) -> tuple[list[int], str | None]:
-    query, order = ids.add_columns(targets.c.post_at).where(IS_LIVE), (targets.c.post_at, targets.c.id)
+def _page(
+    connection: Connection, query: Query, cursor: str | None, limit: int
+) -> tuple[list[Live], str | None]:
+    order = targets.c.post_at, targets.c.id
     rows, cursor = paging.fetch(connection, [query], order, cursor, limit, newest_first=False)
-    return [row.id for row in rows], cursor
+    return [*map(Live._make, rows)], cursor
 
 
 def share_times(connection: Connection, article_id: int) -> list[Instant]:

@@ -27,6 +27,11 @@ class Times:
     def hour(self, iso: str) -> str:
         return f"{self.moment(iso):%H:%M}"
 
+    def day_and_hour(self, iso: str) -> str:
+        """For paper, on which "Today" would not stay true."""
+        moment = self.moment(iso)
+        return f"{moment.day} {moment:%b, %H:%M}"
+
     def short(self, iso: str, *, seconds: bool = False) -> str:
         moment = self.moment(iso)
         return f"{self.day(moment.date())}, {moment:%H:%M}" + (f":{moment:%S}" if seconds else "")

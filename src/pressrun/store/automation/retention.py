@@ -1,9 +1,12 @@
 """Forgetting old rows. Each function does one small batch, and says whether more is left."""
 
-from sqlalchemy import Table, delete, select, tuple_, update
+from collections.abc import Callable
+
+from sqlalchemy import Connection, Table, delete, select, tuple_, update
 
 from pressrun import platforms
 from pressrun.core.time import DAY, Instant, to_datetime
+from pressrun.store import unsummed
 from pressrun.store.automation import alerts
 from pressrun.store.database import Database
 from pressrun.store.rows import Condition, upsert
@@ -65,7 +68,8 @@ def forget_counts(database: Database, now: Instant) -> bool:
                 targets.c.channel_id.in_(select(channels.c.id).where(channels.c.platform == name)),
                 targets.c.post_at < before,
             )
-            if _delete(database, counts, counts.c.target_id.in_(old), counts.c.read_at < before):
+            expired = counts.c.target_id.in_(old), counts.c.read_at < before
+            if _delete(database, counts, *expired, also=unsummed.mark_stored):
                 return True
     return False
 
@@ -75,10 +79,18 @@ def forget_search_figures(database: Database, now: Instant) -> bool:
     return _delete(database, search_figures, search_figures.c.last_day < str(oldest))
 
 
-def _delete(database: Database, table: Table, *old: Condition) -> bool:
+def _delete(
+    database: Database,
+    table: Table,
+    *old: Condition,
+    also: Callable[[Connection, list[int]], None] | None = None,
+) -> bool:
+    """`also` is given the rows' ids, in the transaction that deletes them."""
     with database.read() as connection:
         found = connection.execute(select(*table.primary_key).where(*old).limit(BATCH)).all()
     if found:
         with database.write() as connection:
             connection.execute(delete(table).where(tuple_(*table.primary_key).in_(found), *old))
+            if also:
+                also(connection, [key for key, *_ in found])
     return len(found) == BATCH

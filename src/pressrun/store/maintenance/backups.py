@@ -8,11 +8,11 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import Connection, inspect
 
 from pressrun.core.errors import BadInput, Conflict, Unavailable
 from pressrun.core.time import Instant
-from pressrun.store.database import Database
+from pressrun.store.database import Database, hold_still
 from pressrun.store.maintenance import copying, migrate
 from pressrun.store.vault import sync_folder
 
@@ -62,7 +62,7 @@ def write(database: Database, path: Path, now: Instant, secret_key: str | None =
 
 def _download(database: Database, draft: Path) -> None:
     with closing(Database(draft)) as file, database.read() as source:
-        source.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"))
+        hold_still(source)
         migrate.allow_idling(source)
         with file.write() as destination:
             migrate.upgrade(destination, migrate.revision(source))

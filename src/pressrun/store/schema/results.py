@@ -3,11 +3,11 @@
 from sqlalchemy import BigInteger, Column, Index, PrimaryKeyConstraint, Table
 
 from pressrun.core.results import TOTALS
-from pressrun.store.schema.columns import metadata, reference, required
+from pressrun.store.schema.columns import identity, metadata, reference, required
 
 TALLY = ("posts", *TOTALS, *(f"known_{name}" for name in TOTALS))
 
-# These two only repeat what the targets and their counts say: see `store.day_sums`.
+# These three only repeat what the targets and their counts say: see `store.day_sums`.
 day_sums = Table(
     "day_sums",
     metadata,
@@ -26,8 +26,19 @@ summed_workspaces = Table(
     required("zone"),  # whose days they are
     required("all_at", BigInteger),  # when every day was last added up
     required("recent_at", BigInteger),  # and when the recent ones were
+    required("renewal", BigInteger),  # a random number for the latest run of the chore, which alone may write
     PrimaryKeyConstraint("workspace_id"),
     sqlite_with_rowid=False,
+)
+unsummed = Table(
+    "unsummed",
+    metadata,
+    identity(),
+    required("workspace_id", BigInteger),
+    required("post_at", BigInteger),
+    # What a post has gained. A row without these marks its day as outdated.
+    *(Column(name, BigInteger) for name in ("channel_id", "slot_id", *TALLY)),
+    Index("unsummed_by_time", "workspace_id", "post_at"),
 )
 
 search_figures = Table(

@@ -16,9 +16,10 @@ from pressrun.core.results import Tally, Totals, together
 from pressrun.core.time import Instant, to_datetime
 from pressrun.core.wallclock import on
 from pressrun.publishing.counted import why_not_counted
-from pressrun.store import day_sums, paging, results, search_figures
+from pressrun.store import paging, results, search_figures
 from pressrun.store.change import Change
 from pressrun.store.lists.found import label_name
+from pressrun.store.periods import Period
 from pressrun.store.records import Article, Channel
 
 USUAL_DAYS, MOST_DAYS = 30, 366
@@ -90,7 +91,10 @@ class Days:
         if (count := (self.last - self.first).days + 1) > MOST_DAYS:
             raise BadInput(f"The period has {count:,} days. Results are shown for up to {MOST_DAYS} at once.")
         self.dates = [self.first + timedelta(days=number) for number in range(count)]
-        self.since, self.until = on(self.first, time(), zone), on(self.last + timedelta(days=1), time(), zone)
+        # Later days have no live posts, but may have very many scheduled ones to look through.
+        end = min(self.last, to_datetime(change.now, zone).date()) + timedelta(days=1)
+        self.since, self.until = on(self.first, time(), zone), on(end, time(), zone)
+        self.bounds = {"workspace_id": caller.workspace_id, "since": self.since, "until": self.until}
 
 
 def of_period(
@@ -99,43 +103,62 @@ def of_period(
     since: Instant | None = None,
     until: Instant | None = None,
     cursor: str | None = None,
-    limit: int | None = USUAL,
-    most_channels: int | None = MOST_CHANNELS,
-    for_report: bool = False,
+    limit: int = USUAL,
+    most_channels: int = MOST_CHANNELS,
     history: bool = True,
 ) -> ResultsView:
     """A post counts on the day it went out, with all that it has achieved since.
 
-    `for_report`, the posts are added up as they are now, however many there are, and the `labels` and each
-    article's `links` are left empty. Without `history`, so is each article's `search_history`.
+    Without `history`, each article's `search_history` is left empty.
     """
-    if limit is not None:
-        paging.check_limit(limit)
+    paging.check_limit(limit)
     skip = paging.parse_cursor(cursor, 1)[0] if cursor else 0
     with caller.look() as change:
         days = Days(caller, change, since, until)
-        zone = None if for_report else days.zone
-        period = day_sums.Period(change.connection, caller.workspace_id, days.since, days.until, zone)
-        by_day = _by_day(days, period.by("time"))
-        by_channel, channel_count = period.best("channel", most_channels)
-        by_article, article_count = period.best("article", limit, skip)
-        by_label = {} if for_report else period.best("label", MOST_LABELS)[0]
-        links = {} if for_report else _links(change, days, by_article)
-        return {
-            "first_day": str(days.first),
-            "last_day": str(days.last),
-            "timezone": days.zone.key,
-            "summed_at": iso(period.summed_at),
-            "totals": together(by_day.values()).view(),
-            "withdrawn": results.count_withdrawn(change.connection, **period.bounds),
-            "days": [{"date": str(day), "totals": tally.view()} for day, tally in by_day.items()],
-            "channels": _channels(change, by_channel),
-            "channel_count": channel_count,
-            "labels": _labels(caller, change, by_label),
-            "articles": _articles(change, days, by_article, links, history),
-            "article_count": article_count,
-            "next_cursor": str(skip + limit) if limit and skip + limit < article_count else None,
-        }
+        period = Period(change, days.bounds, days.zone, exact=False)
+        view = _view(change, days, period, most_channels, limit, skip, history)
+        view["labels"] = _labels(caller, change, period.best("label", MOST_LABELS)[0])
+        links = _links(change, days, [article["id"] for article in view["articles"]])
+        for article in view["articles"]:
+            article["links"] = links[article["id"]]
+        return view
+
+
+def exact(change: Change, days: Days, most: int | None) -> ResultsView:
+    """With so many channels and articles, and without `labels`, `links` and `search_history`.
+
+    The change's transaction has to `hold_still`.
+    """
+    return _view(change, days, Period(change, days.bounds, days.zone, exact=True), most, most, 0, False)
+
+
+def _view(
+    change: Change,
+    days: Days,
+    period: Period,
+    most_channels: int | None,
+    limit: int | None,
+    skip: int,
+    history: bool,
+) -> ResultsView:
+    by_day = _by_day(days, period.by_time())
+    by_channel, channel_count = period.best("channel", most_channels)
+    by_article, article_count = period.best("article", limit, skip)
+    return {
+        "first_day": str(days.first),
+        "last_day": str(days.last),
+        "timezone": days.zone.key,
+        "summed_at": iso(period.summed_at),
+        "totals": together(by_day.values()).view(),
+        "withdrawn": results.count_withdrawn(change.connection, **days.bounds),
+        "days": [{"date": str(day), "totals": tally.view()} for day, tally in by_day.items()],
+        "channels": _channels(change, by_channel),
+        "channel_count": channel_count,
+        "labels": [],
+        "articles": _articles(change, days, by_article, history),
+        "article_count": article_count,
+        "next_cursor": str(skip + limit) if limit and skip + limit < article_count else None,
+    }
 
 
 def name_of(channel: Channel) -> str:
@@ -181,9 +204,7 @@ def _links(change: Change, days: Days, article_ids: Iterable[int]) -> dict[int, 
     return links
 
 
-def _articles(
-    change: Change, days: Days, tallies: dict[int, Tally], links: dict[int, list[LiveLink]], history: bool
-) -> list[ArticleResults]:
+def _articles(change: Change, days: Days, tallies: dict[int, Tally], history: bool) -> list[ArticleResults]:
     figures = search_figures.of(change.connection, tallies, days.first, days.last)
     return [
         {
@@ -191,7 +212,7 @@ def _articles(
             "title": article.title or article.url,
             "url": article.url,
             "totals": tallies[id].view(),
-            "links": links.get(id, []),
+            "links": [],
             "search": search_total(searching.within(figures[id], days.first, days.last)),
             "search_history": [*map(search_view, figures[id])] if history else [],
         }

@@ -17,7 +17,8 @@ from pressrun.publishing.counted import why_not_counted
 from pressrun.publishing.names import title_of
 from pressrun.store import counts, results, search_figures
 from pressrun.store.change import Change
-from pressrun.store.records import Article, Channel, Slot, Target
+from pressrun.store.paging import check_limit
+from pressrun.store.records import Article, Channel, Slot
 
 
 class PostResults(TypedDict):
@@ -58,10 +59,20 @@ def of_period(
     limit: int = paging.USUAL,
 ) -> Page[PostResults]:
     """Oldest first."""
+    check_limit(limit)
     with caller.look() as change:
-        days = Days(caller, change, since, until)
-        bounds = {"workspace_id": caller.workspace_id, "since": days.since, "until": days.until}
-        return _page(change, *results.live_during(change.connection, cursor, limit, **bounds))
+        return during(change, Days(caller, change, since, until), cursor, limit)
+
+
+def during(change: Change, days: Days, cursor: str | None, limit: int) -> Page[PostResults]:
+    """The limit may be above that of a list."""
+    found = list[results.Live]()
+    while True:
+        at_once = min(limit - len(found), paging.MOST)
+        more, cursor = results.live_during(change.connection, cursor, at_once, **days.bounds)
+        found += more
+        if not cursor or len(found) == limit:
+            return _page(change, found, cursor)
 
 
 def of_article(
@@ -89,12 +100,13 @@ def of_article(
         }
 
 
-def _page(change: Change, ids: list[int], cursor: str | None) -> Page[PostResults]:
-    targets, counted = change.load(Target, ids).values(), counts.of(change.connection, ids)
+def _page(change: Change, targets: list[results.Live], cursor: str | None) -> Page[PostResults]:
+    counted = counts.of(change.connection, [target.id for target in targets])
     slots = change.load(Slot, [target.slot_id for target in targets])
     channels = change.load(Channel, [target.channel_id for target in targets])
+    not_counted = {id: why_not_counted(channel) for id, channel in channels.items()}
 
-    def view(target: Target) -> PostResults:
+    def view(target: results.Live) -> PostResults:
         slot, channel, read = slots[target.slot_id], channels[target.channel_id], counted.get(target.id)
         return {
             "id": target.id,
@@ -107,7 +119,7 @@ def _page(change: Change, ids: list[int], cursor: str | None) -> Page[PostResult
             "url": target.url,
             "totals": tally_of(read and read.counts).view(),
             "read_at": iso(read and read.read_at),
-            "not_counted": why_not_counted(channel),
+            "not_counted": not_counted[channel.id],
         }
 
     return {"items": [*map(view, targets)], "next_cursor": cursor}

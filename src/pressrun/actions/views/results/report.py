@@ -1,6 +1,7 @@
 """A month's report, for a page and as CSV."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -11,13 +12,17 @@ from pressrun.actions import paging, workspaces
 from pressrun.actions.caller import Caller
 from pressrun.actions.paging import Page
 from pressrun.actions.views import exports, results
-from pressrun.actions.views.results import ResultsView, posts
+from pressrun.actions.views.results import Days, ResultsView, posts
 from pressrun.actions.views.results.posts import PostResults
 from pressrun.core.results import TOTALS
 from pressrun.core.time import from_iso, to_datetime, to_iso
 from pressrun.core.wallclock import month_span, parse_month
+from pressrun.store.change import Change
+from pressrun.store.database import hold_still
+from pressrun.store.results import has_more_live_than
 
-POSTS_AT_ONCE = 2000  # about sixty printed pages
+WHOLE = 1000  # a month with up to so many posts is one page, of about thirty sheets
+FIRST_ROWS = 50  # of each table, in the first part of a larger one
 _COLUMNS = (
     *("Row", "Time", "Title", "Channel", "Platform", "Link", "Posts", "Posts without interactions known"),
     *(name.capitalize() for name in TOTALS),
@@ -50,44 +55,31 @@ class _Month:
             first = parse_month(text)
         self.name = f"{first:%Y-%m}"
         self.since, self.until = month_span(first, self.zone)
-        self.first, self.last = first, to_datetime(self.until - 1, self.zone).date()
         self._caller = caller
 
-    def results(self, most_articles: int | None) -> ResultsView:
-        """Exact, since a client may check the totals against the posts."""
-        return results.of_period(
-            self._caller,
-            since=self.since,
-            until=self.until,
-            limit=most_articles,
-            most_channels=None,
-            for_report=True,
-            history=False,
-        )
-
-    def posts(self, cursor: str | None) -> Page[PostResults]:
-        return posts.of_period(
-            self._caller, since=self.since, until=self.until, cursor=cursor, limit=paging.MOST
-        )
+    @contextmanager
+    def look(self) -> Iterator[tuple[Change, Days]]:
+        """At one moment, since a client may check the totals against the posts."""
+        with self._caller.look() as change:
+            hold_still(change.connection)
+            yield change, Days(self._caller, change, self.since, self.until)
 
 
 def of_month(caller: Caller, month: str | None = None, *, cursor: str | None = None) -> Report:
     """The cursor continues the list of posts."""
     period = _Month(caller, month)
-    listed = period.posts(cursor)
-    while listed["next_cursor"] and len(listed["items"]) < POSTS_AT_ONCE:
-        more = period.posts(listed["next_cursor"])
-        listed = {"items": listed["items"] + more["items"], "next_cursor": more["next_cursor"]}
-    return {
-        "workspace": period.workspace["name"],
-        "month": period.name,
-        "first_day": str(period.first),
-        "last_day": str(period.last),
-        "timezone": period.zone.key,
-        "made_at": to_iso(caller.app.clock.now()),
-        "results": None if cursor else period.results(paging.MOST),
-        "posts": listed,
-    }
+    with period.look() as (change, days):
+        most = FIRST_ROWS if has_more_live_than(change.connection, WHOLE, **days.bounds) else None
+        return {
+            "workspace": period.workspace["name"],
+            "month": period.name,
+            "first_day": str(days.first),
+            "last_day": str(days.last),
+            "timezone": days.zone.key,
+            "made_at": to_iso(change.now),
+            "results": None if cursor else results.exact(change, days, most),
+            "posts": posts.during(change, days, cursor, paging.MOST if cursor else most or WHOLE),
+        }
 
 
 def as_csv(caller: Caller, month: str | None = None) -> tuple[str, Iterator[bytes]]:
@@ -107,13 +99,15 @@ def as_csv(caller: Caller, month: str | None = None) -> tuple[str, Iterator[byte
         ]
 
     def pieces() -> Iterator[bytes]:
-        view = period.results(None)
+        with period.look() as (change, days):
+            view = results.exact(change, days, None)
         yield exports.csv_heading(_COLUMNS)
         yield exports.csv_lines([row("total", view), *(row("channel", each) for each in view["channels"])])
         yield exports.csv_lines(row("article", each) for each in view["articles"])
         cursor: str | None = ""
         while cursor is not None:
-            page = period.posts(cursor)
+            with period.look() as (change, days):
+                page = posts.during(change, days, cursor, paging.MOST)
             yield exports.csv_lines(row("post", each) for each in page["items"])
             cursor = page["next_cursor"]
 

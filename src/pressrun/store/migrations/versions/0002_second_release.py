@@ -594,12 +594,12 @@ def _allow_correcting() -> None:
 def _add_day_sums() -> None:
     """They start empty, and a chore fills them."""
     totals = "interactions", "likes", "reposts", "replies", "quotes", "views", "clicks"
-    numbers = "day", "subject", "posts", *totals, *(f"known_{name}" for name in totals)
+    tally = "posts", *totals, *(f"known_{name}" for name in totals)
     op.create_table(
         "day_sums",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
-        *(sa.Column(name, sa.BigInteger(), nullable=False) for name in numbers),
+        *(sa.Column(name, sa.BigInteger(), nullable=False) for name in ("day", "subject", *tally)),
         sa.PrimaryKeyConstraint("workspace_id", "kind", "day", "subject"),
         sa.ForeignKeyConstraint(["workspace_id"], ["workspaces.id"], ondelete="CASCADE"),
         sqlite_with_rowid=False,
@@ -608,11 +608,18 @@ def _add_day_sums() -> None:
         "summed_workspaces",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("zone", sa.Text(), nullable=False),
-        *(sa.Column(name, sa.BigInteger(), nullable=False) for name in ("all_at", "recent_at")),
+        *(sa.Column(name, sa.BigInteger(), nullable=False) for name in ("all_at", "recent_at", "renewal")),
         sa.PrimaryKeyConstraint("workspace_id"),
         sa.ForeignKeyConstraint(["workspace_id"], ["workspaces.id"], ondelete="CASCADE"),
         sqlite_with_rowid=False,
     )
+    op.create_table(
+        "unsummed",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        *(sa.Column(name, sa.BigInteger(), nullable=False) for name in ("workspace_id", "post_at")),
+        *(sa.Column(name, sa.BigInteger()) for name in ("channel_id", "slot_id", *tally)),
+    )
+    op.create_index("unsummed_by_time", "unsummed", ["workspace_id", "post_at"])
 
 
 def _add_search_figures() -> None:
