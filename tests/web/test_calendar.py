@@ -111,6 +111,28 @@ def test_a_wide_post_hides_no_other_and_a_full_day_says_what_it_leaves_out(world
     assert [card[0] for card in cards(page)] == [1, 2, 3] and "+11" in page
 
 
+@pytest.mark.parametrize("at_first", [1, 2, 3, 120])
+def test_posts_of_one_instant_come_in_order_however_few_are_read_at_once(world, owner, monkeypatch, at_first):
+    monkeypatch.setattr(stored, "_AT_FIRST", at_first)
+    by_hand(world.owner, "a", "b", "c")
+    for number, hour in enumerate([11, 10, 10, 10, 10, 10, 12]):
+        world.post("a", "b", "c", text=f"Post {number}", at=f"2027-03-02 {hour}:00")
+    shown, day = calendar.Shown(ZoneInfo("Europe/Berlin")), date(2027, 3, 2)
+    order = [2, 3, 4, 5, 6, 1, 7]
+    for each in range(1, 9):
+        [found] = calendar.days([world.owner], shown, day, 1, each=each)
+        assert [(card["slot_id"], card["platforms"]) for card in found["items"]] == [
+            (id, {"x": 3}) for id in order[:each]
+        ]
+        left = len(order[each:])
+        assert found["more"] == left if found["is_counted"] else 0 < found["more"] <= left
+        listed, cursor = [], None
+        while cursor or not listed:
+            page = calendar.page([world.owner], shown, day, cursor, each)
+            listed, cursor = listed + [card["slot_id"] for card in page["items"]], page["next_cursor"]
+        assert listed == order
+
+
 @pytest.mark.parametrize("limit", [1, 2, 3, 50])
 def test_the_list_shows_each_card_once_wherever_its_pages_end(world, owner, monkeypatch, limit):
     monkeypatch.setattr(stored, "_AT_FIRST", 2)

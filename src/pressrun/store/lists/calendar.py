@@ -3,13 +3,14 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, Select, bindparam, case, func, select, true, tuple_
+from sqlalchemy import BigInteger, Select, bindparam, case, func, or_, select, true
 
 from pressrun.core.machines import State
 from pressrun.core.time import Instant
 from pressrun.store.bulk import among
 from pressrun.store.change import Change
 from pressrun.store.lists import targets as target_lists
+from pressrun.store.rows import Condition
 from pressrun.store.schema.publishing import channels, slots, targets, workspaces
 
 Place = tuple[Instant, int]  # a time and a slot's id, which is the order of the calendar
@@ -27,9 +28,10 @@ class Seen(NamedTuple):
     slot_id: int
     first_at: Instant
     last_at: Instant
-    targets: int
+    rows: int  # one for each of its times, or two where only some of its targets need a person
     for_a_person: int
     is_listed: bool
+    is_last: bool  # the query has read to the end of the day
 
 
 class Alike(NamedTuple):
@@ -65,7 +67,7 @@ class Days:
     ) -> None:
         self._connection = change.connection
         self._end = target_lists.end_of(change, wanted)
-        self._seen = _seen(_first(change, workspace_ids, wanted), in_review)
+        self._seen = _seen(change, workspace_ids, wanted, in_review)
         self._alike = _alike(wanted)
 
     def slots(self, after: Place, until: Instant, least: int) -> tuple[list[Seen], bool]:
@@ -77,10 +79,12 @@ class Days:
             for each in sorted(seen, key=lambda each: (each.first_at, each.slot_id)):
                 if each.is_listed:
                     found.setdefault(each.slot_id, each)
-            are_all = sum(each.targets for each in seen) < most
+            are_all = seen[0].is_last if seen else not after[1]
             if are_all or len(found) > least:
                 return list(found.values()), are_all
-            after, most = max((each.last_at, each.slot_id) for each in seen), most * 4
+            last = max(((each.last_at, each.slot_id) for each in seen), default=after)
+            is_cut = sum(each.rows for each in seen) == most  # perhaps among the slots of one instant
+            after, most = last if is_cut else (last[0] + 1, 0), most * 4
 
     def targets(self, slot_ids: Collection[int], since: Instant, until: Instant) -> list[Alike]:
         """The earliest first, and the article before its shares."""
@@ -91,36 +95,46 @@ class Days:
         return sorted(found, key=lambda each: (each.first_at, not each.parent, each.id))
 
 
-def _first(
-    change: Change, workspace_ids: Collection[int], wanted: target_lists.Filter
-) -> Select[Any, Any, Any]:
-    order = targets.c.post_at, targets.c.slot_id
-    query = select(*order, targets.c.state).order_by(*order).limit(_MOST)
-    query = query.where(targets.c.post_at >= _SINCE, targets.c.post_at < _UNTIL)
-    query = query.where(tuple_(targets.c.post_at + 0, targets.c.slot_id) > tuple_(_SINCE, _AFTER))
-    if len(workspace_ids) == 1:
-        return query.where(*target_lists.by_index(change, wanted))
-    if change.connection.dialect.name == "sqlite":
-        return query.where(*target_lists.by_index(change, wanted, lambda own: among(own, workspace_ids)))
+def _first_times(change: Change, workspace_ids: Collection[int], wanted: target_lists.Filter) -> Select[Any]:
+    at = targets.c.post_at
+    query = select(at).where(at >= _SINCE, at < _UNTIL).order_by(at).limit(_MOST)
     # SQLite stops reading a workspace once its rows come too late. PostgreSQL has to be told to.
+    if len(workspace_ids) == 1 or change.connection.dialect.name == "sqlite":
+        return query.where(*_of_all(change, workspace_ids, wanted))
     of_each = query.where(
         *target_lists.by_index(change, wanted, lambda own: own == workspaces.c.id)
     ).lateral()
     together = select(*of_each.c).join_from(workspaces, of_each, true())
-    together = together.where(among(workspaces.c.id, workspace_ids))
-    return together.order_by(of_each.c.post_at, of_each.c.slot_id).limit(_MOST)
+    return together.where(among(workspaces.c.id, workspace_ids)).order_by(of_each.c.post_at).limit(_MOST)
 
 
-def _seen(first: Select[Any, Any, Any], in_review: bool) -> Select[*tuple[Any, ...]]:
-    found = first.subquery().c
+def _of_all(change: Change, workspace_ids: Collection[int], wanted: target_lists.Filter) -> list[Condition]:
+    if len(workspace_ids) == 1:
+        return target_lists.by_index(change, wanted)
+    return target_lists.by_index(change, wanted, lambda own: among(own, workspace_ids))
+
+
+def _seen(
+    change: Change, workspace_ids: Collection[int], wanted: target_lists.Filter, in_review: bool
+) -> Select[*tuple[Any, ...]]:
+    """The index alone says up to when to read. So a post on many channels is read once, and not sorted."""
+    times = _first_times(change, workspace_ids, wanted).subquery()
+    end = select(func.max(times.c.post_at).label("at"), (func.count() < _MOST).label("is_last")).cte()
+    at, slot_id = targets.c.post_at, targets.c.slot_id
+    for_a_person = or_(*(targets.c.state == state for state in _FOR_A_PERSON)).label("for_a_person")
+    first = select(at, slot_id, for_a_person).distinct().where(*_of_all(change, workspace_ids, wanted))
+    first = first.where(at.between(_SINCE, select(end.c.at).scalar_subquery()))
+    first = first.where((slot_id + 0 > _AFTER) | (at + 0 > _SINCE))
+    found = first.order_by(at, slot_id, for_a_person.desc()).limit(_MOST).subquery().c
     listed = ~slots.c.deleted & (slots.c.status == "pending_review") if in_review else ~slots.c.deleted
     return select(
         found.slot_id,
         func.min(found.post_at),
         func.max(found.post_at),
         func.count(),
-        func.count(case(*((found.state == state, 1) for state in _FOR_A_PERSON))),
+        func.count(case((found.for_a_person, 1))),
         select(listed).where(slots.c.id == found.slot_id).scalar_subquery(),
+        select(end.c.is_last).scalar_subquery(),
     ).group_by(found.slot_id)
 
 
