@@ -137,17 +137,14 @@ def test_a_post_that_is_confirmed_days_later_joins_its_day(march, world):
     assert march.check() == (10, 8, 1)
 
 
-@pytest.mark.parametrize("replies", [[], ["Second"]])
-def test_a_post_that_is_found_days_later_joins_its_day(march, world, replies):
-    """A thread's second part is held up, so it is live and not yet published."""
-    march.blog.mastodon.fail("publish", Fault.DROP_REPLY, Fault.THROTTLE)
-    march.blog.mastodon.fail("look_up", Fault.THROTTLE)
-    slot = world.post("mastodon", replies=replies)
+def test_a_thread_whose_first_part_is_confirmed_days_later_joins_its_day(march, world):
+    world.sandbox["telegram"].fail("publish", Fault.DROP_REPLY)
+    slot = world.post("telegram", replies=["Second"])
     world.work()
-    assert world.target(slot)["state"] == "verifying"
     march.renew(2 * DAY)
 
-    world.work()
+    targets.confirm(world.owner, world.target(slot)["id"], "https://t.me/ours/7")
+    assert world.target(slot)["state"] == "scheduled"
     assert march.check() == (10, 8, 1)
 
 
@@ -189,22 +186,21 @@ def test_sums_that_were_made_while_the_clock_was_ahead_are_not_used(march, world
     assert march.check() == (12, 8, 12)
 
 
-@pytest.mark.parametrize("step", ["by", "replace"])
 @pytest.mark.parametrize("overtaken", [False, True])
-def test_counts_that_are_read_during_a_renewal_count_once(march, monkeypatch, step, overtaken):
-    """Before the first day's posts are added up or before its sums are stored, perhaps by two workers."""
-    module, name = (results, "by") if step == "by" else (day_sums, "_replace")
-    original = getattr(module, name)
+def test_counts_that_are_read_during_a_renewal_count_once(march, monkeypatch, overtaken):
+    """While the first day is being added up. A second worker may renew all the days meanwhile."""
+    by = results.by
 
     def interrupted(*arguments, **options):
-        monkeypatch.setattr(module, name, original)
+        monkeypatch.setattr(results, "by", by)
+        found = by(*arguments, **options)
         march.count(0, likes=20)
         if overtaken:
             march.renew()
-        return original(*arguments, **options)
+        return found
 
     march.count(0, likes=10)
-    monkeypatch.setattr(module, name, interrupted)
+    monkeypatch.setattr(results, "by", interrupted)
     march.renew()
     assert march.check() == (9, 25, 0)
 

@@ -21,7 +21,7 @@ from pressrun.store.change import Change
 from pressrun.store.database import hold_still
 from pressrun.store.results import has_more_live_than
 
-WHOLE = 1000  # a month with up to so many posts is one page, of about thirty sheets
+WHOLE = 1000  # a month with up to so many posts is one page
 FIRST_ROWS = 50  # of each table, in the first part of a larger one
 _COLUMNS = (
     *("Row", "Time", "Title", "Channel", "Platform", "Link", "Posts", "Posts without interactions known"),
