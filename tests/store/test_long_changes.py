@@ -26,7 +26,7 @@ from pressrun.core.live_post import LivePost
 from pressrun.core.settings import Settings
 from pressrun.core.time import ManualClock
 from pressrun.operations import backup
-from pressrun.store import long_changes
+from pressrun.store import long_changes, search_index
 from pressrun.store.records import Target
 from tests.chores import do
 from tests.world import SECRET_KEY, World
@@ -151,6 +151,19 @@ def test_a_few_posts_with_long_texts_are_written_one_at_a_time(world, rows_writt
     made = slots.create_many(world.owner, [SlotIn(text=f"{n} {words}", **body) for n in range(5)])
     assert [world.slot(slot)["text"] for slot in made] == [slot["text"] for slot in made]
     assert len(rows_written) > 20 and max(rows_written) < 10
+
+
+def test_the_words_of_a_long_text_are_found_without_the_write_lock(world, monkeypatch):
+    locked, words_of = [], search_index.words_of
+
+    def noting_the_lock(text):
+        locked.append(world.app.database.writer.locked())
+        return words_of(text)
+
+    monkeypatch.setattr(search_index, "words_of", noting_the_lock)
+    for words in (1, 2000):
+        slots.create(world.owner, SlotIn(text="Word " * words, targets=[{"channel": "one"}], draft=True))
+    assert locked == [True, False]
 
 
 def test_the_worker_frees_the_workspace_of_a_command_that_was_killed(world, settings):

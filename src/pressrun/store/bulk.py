@@ -34,7 +34,7 @@ Rows = Sequence[Sequence[Any]]
 Names = tuple[str, ...]
 Positions = tuple[int, ...]
 
-_CHARACTERS_PER_ROW = 500  # as much text as takes as long to write as a row does
+CHARACTERS_PER_ROW = 500  # as much text as takes as long to write as a row does
 _POSTGRESQL: dict[type, str] = {Text: "text", JsonText: "text", Boolean: "boolean"}
 
 
@@ -131,7 +131,7 @@ def _pieces(table: Table, rows: Rows, first: int) -> Iterator[tuple[Positions, d
         shared = sum(
             len(value) for name, value in parameters.items() if name != "rows" and type(value) is str
         )
-        weight = len(rows) + (len(parameters["rows"]) + shared * len(rows)) // _CHARACTERS_PER_ROW
+        weight = len(rows) + (len(parameters["rows"]) + shared * len(rows)) // CHARACTERS_PER_ROW
         weight *= table.info.get("weight", 1)
         if weight <= long_changes.STEP or len(rows) == 1:
             yield varying, parameters, weight, len(rows)

@@ -222,10 +222,12 @@ class Change(Reading):
         for workspace in self._locked.values():
             self.edit(workspace, revision=workspace.revision + 1)
         self.load_families(self._unindexed)
-        index_rows = search_index.Rows(
+        unindexed = [
             (slot, {target.channel_id: target.own for target in self._families[id]})
             for id, slot in self.load(Slot, self._unindexed).items()
-        )
+        ]
+        long_changes.count_rows(self.connection, search_index.weight_of(unindexed))
+        index_rows = search_index.Rows(unindexed)
         with long_changes.final_writes(self.connection):
             self.flush()
             search_index.remove(self.connection, [id for id, is_new in self._unindexed.items() if not is_new])

@@ -105,6 +105,12 @@ def _keys(slot: Slot, posts: Mapping[int, Json | None]) -> str:
     return " ".join(f"'{key}'" for key in sorted(keys[:fitting]))
 
 
+def weight_of(slots: Iterable[tuple[Slot, Mapping[int, Json | None]]]) -> int:
+    """How many plain rows take about as long as finding the words of these slots."""
+    characters = sum(len(text) for slot, posts in slots for text in _texts(slot, posts.values()))
+    return characters // bulk.CHARACTERS_PER_ROW
+
+
 class Rows:
     """Making them takes longer than writing them, so it comes first."""
 
