@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pressrun.core.time import Instant
 
-BATCH = 350  # claims in one cycle, so that the first are on their way while the next are made
+BATCH = 500  # claims in one cycle, so that the first are on their way while the next are made
 
 
 class Awake(NamedTuple):

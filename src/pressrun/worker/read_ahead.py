@@ -5,6 +5,7 @@ before its time.
 """
 
 import asyncio
+import gc
 from collections import Counter
 
 from pressrun.app import App
@@ -62,3 +63,5 @@ async def connect(app: App, http: Http, channels: list[Channel], due_at: Instant
             if count >= _BURST:
                 most, within = min(count, app.settings.concurrency), due_at - app.clock.now()
                 group.create_task(http.connect_ahead(origin, most, [origin] if trusted else [], within))
+    if max(hosts.values(), default=0) >= _BURST and due_at - app.clock.now() > _UNTIL:
+        gc.collect(1)  # all that was read counts toward the next collection, which would stop the burst

@@ -74,8 +74,6 @@ def shown(status: Json, *, is_snac: bool) -> Json:
 
 def dropped(options: Json, status: Json) -> str | None:
     """A warning for a person, since a server that lacks an option answers as if all were well."""
-    echoes = {WARNING: "spoiler_text", POLL: "poll"}
-    lost = [
-        option.label.lower() for option, name in echoes.items() if option.of(options) and not status.get(name)
-    ]
+    echoes = (WARNING, "spoiler_text"), (POLL, "poll")
+    lost = [option.label.lower() for option, name in echoes if option.of(options) and not status.get(name)]
     return f"The server posted it without its {' and its '.join(lost)}." if lost else None

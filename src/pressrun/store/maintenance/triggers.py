@@ -50,7 +50,8 @@ def statements(dialect: str) -> Iterator[str]:
         yield f"DROP TRIGGER IF EXISTS index_words_on_{event}"
         yield f"CREATE TRIGGER index_words_on_{event} AFTER {event} ON slot_words BEGIN {steps} END"
     for name, (event, table, when, further) in _RULES.items():
-        head = f"TRIGGER {name} BEFORE {event} ON {table} FOR EACH ROW WHEN"
+        # For a BEFORE trigger, PostgreSQL would first lock each row, even where the condition is false.
+        head = f"TRIGGER {name} AFTER {event} ON {table} FOR EACH ROW WHEN"
         refusal = f"'{name.replace('_', ' ')}'"
         if dialect == "sqlite":
             yield f"DROP TRIGGER IF EXISTS {name}"
