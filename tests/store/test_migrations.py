@@ -25,6 +25,7 @@ from tests.store.sample import shown
 from tests.store.upgrading import DATA, IN_USE, installed
 from tests.world import SECRET_KEY, World, both_databases
 
+REWORDED = {"Waiting for review": "Awaiting review"}  # a slot's summary, as the changelog says
 RELEASES = sorted(file.parent for file in DATA.glob("*/shown.json"))
 
 
@@ -89,7 +90,7 @@ def holds(now, then):
         )
     if isinstance(then, list):
         return len(now) == len(then) and all(map(holds, now, then))
-    return now == then
+    return now == REWORDED.get(then, then)
 
 
 @both_databases
