@@ -1,11 +1,11 @@
 """The caution that a workspace's credits will not last."""
 
-from pressrun.actions import credits
+from pressrun.actions import channels, credits
 from pressrun.actions.views import previews, short_slots
-from pressrun.core.inputs import SlotIn
+from pressrun.core.inputs import ChannelIn, SlotIn
 from pressrun.publishing import repeats
 from pressrun.publishing.credits import reserve
-from pressrun.store.records import Target
+from pressrun.store.records import Channel, Target
 from tests.world import both_databases
 
 pytestmark = both_databases
@@ -44,7 +44,7 @@ def with_a_credit_reserved(world, text, *states):
 
 def has_credit(world, apart_from):
     with world.owner.look() as change:
-        return repeats.has_credit(change, world.owner.workspace_id, apart_from=apart_from["id"])
+        return repeats.has_credit(change, change.get(Channel, 1), apart_from=apart_from["id"])
 
 
 def test_a_post_whose_credit_is_reserved_is_counted_once_whatever_its_state(world):
@@ -74,6 +74,21 @@ def test_shares_that_wait_for_their_article_are_counted_unless_they_are_manual(w
         change.edit(change.get(Target, world.target(timeless, "x")["id"]), post_at=None)
     [said] = cautions(world, world.post("mastodon", text="Unapproved", at=AT, review=True))
     assert "this needs 1, the workspace has 1, and scheduled posts need 3." in said
+
+
+def test_an_article_on_ones_own_site_needs_no_credit(world):
+    channels.create(world.owner, ChannelIn(name="site", platform="site", url="https://site.example"))
+    world.connect("mastodon")
+    credits.grant(world.owner, credits.CreditsIn(amount=2))
+
+    def announce(path, **fields):
+        article = {"body": None, "url": f"https://site.example/{path}/"}
+        return world.article("site", "mastodon", title=path, article=article, at=AT, **fields)
+
+    scheduled, waiting = announce("tea"), announce("coffee", review=True)
+    assert cautions(world, scheduled, waiting) == ["", ""]
+    world.post("mastodon", at=AT)
+    assert "this needs 1, the workspace has 2, and scheduled posts need 2." in cautions(world, waiting)[0]
 
 
 def test_posts_that_are_read_together_look_as_each_does_alone(world):

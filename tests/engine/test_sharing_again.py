@@ -278,6 +278,42 @@ def test_a_repeat_leaves_the_last_credit_to_a_new_post(world, site):
     assert [post.text for post in network.posts] == ["Hello"]
 
 
+@both_databases
+def test_of_repeats_that_are_due_together_as_many_go_as_there_are_credits(world, site):
+    for name in "abc":
+        network = world.connect("mastodon", name, **EVERGREEN)
+    credits.grant(world.owner, credits.CreditsIn(amount=3))
+    imported(world, site, 1)
+    first, _, last = plan(world)
+    assert at(first) == at(last)
+    world.post("a", at=to_iso(at(first) + DAY))
+    reach(world, first)
+    assert len(network.posts) == 2
+
+
+@both_databases
+def test_a_manual_post_takes_no_credit_from_a_repeat(world, site):
+    network = world.connect("mastodon", **EVERGREEN)
+    world.manual("x")
+    credits.grant(world.owner, credits.CreditsIn(amount=1))
+    imported(world, site, 1)
+    share(world, site, at=to_iso(world.clock.now() + WEEK), targets=[{"channel": "x"}])
+    [repeat] = plan(world)
+    reach(world, repeat)
+    assert len(network.posts) == 1
+
+
+@both_databases
+def test_a_manual_repeat_needs_no_credit(world, site):
+    world.connect("mastodon"), world.manual("x", **EVERGREEN)
+    credits.grant(world.owner, credits.CreditsIn(amount=1))
+    imported(world, site, 1)
+    world.post("mastodon", at=to_iso(world.clock.now() + WEEK))
+    [repeat] = plan(world)
+    reach(world, repeat)
+    assert world.target({"id": repeat["slot_id"]})["state"] == "manual_action_required"
+
+
 def test_an_article_that_the_channel_would_refuse_makes_room_for_the_next(world, site):
     world.connect("instagram", **EVERGREEN)
     imported(world, site, 2)

@@ -74,11 +74,12 @@ def _credits(change: Change, workspace: Workspace, slot: Slot) -> str | None:
     """The posts that are scheduled already will use credits too, so they are counted first."""
     if not workspace.metered:
         return None
-    needed = sum(not change.get(Channel, target.channel_id).rules.manual for target in _unsent(change, slot))
-    free = workspace.balance - workspace.reserved + sum(target.reserved for target in _unsent(change, slot))
+    unsent = _unsent(change, slot)
+    needed = sum(not credits.is_free(change.get(Channel, target.channel_id)) for target in unsent)
+    free = workspace.balance - workspace.reserved + sum(target.reserved for target in unsent)
     if not needed or needed <= credits.spare(change, workspace):
         return None
-    others = credits.promised(change, workspace, slot.id, manual=False)
+    others = credits.promised(change, workspace, slot.id)
     if needed + others <= free:
         return None
     promised = f", and scheduled posts need {others:,}" if others else ""

@@ -7,6 +7,7 @@ from pressrun.store.change import Change
 from pressrun.store.records import Channel, Target, Workspace
 
 LOW = 10
+_WANTING = "wanting credit"
 
 
 def _costs(change: Change, target: Target) -> bool:
@@ -20,10 +21,18 @@ def is_available(change: Change, target: Target) -> bool:
     return target.reserved or not _costs(change, target) or workspace.balance > workspace.reserved
 
 
+def is_free(channel: Channel) -> bool:
+    return stored.is_free(channel.platform, channel.settings)
+
+
 def _wanting(change: Change, workspace: Workspace) -> int:
-    return change.once(
-        ("wanting credit", workspace.id), partial(stored.wanting, change.connection, workspace.id)
-    )
+    return change.once((_WANTING, workspace.id), partial(stored.wanting, change.connection, workspace.id))
+
+
+def give_way(change: Change, target: Target) -> None:
+    """A scheduled post leaves its credit to those that this change asks about next."""
+    workspace = change.get(Workspace, target.workspace_id)
+    change.revise((_WANTING, workspace.id), _wanting(change, workspace) - 1)
 
 
 def spare(change: Change, workspace: Workspace) -> int:
@@ -31,15 +40,14 @@ def spare(change: Change, workspace: Workspace) -> int:
     return workspace.balance - _wanting(change, workspace)
 
 
-def promised(change: Change, workspace: Workspace, apart_from: int, *, manual: bool) -> int:
-    """How many scheduled posts of other slots have no credit reserved yet, with or without the `manual`."""
+def promised(change: Change, workspace: Workspace, apart_from: int) -> int:
+    """How many scheduled posts of other slots need a credit, and have none reserved yet."""
     own = stored.wanting_in_slot(change.connection, apart_from)
     reserved = workspace.reserved - sum(target.reserved for target in change.family(apart_from))
-    count = _wanting(change, workspace) - len(own) - reserved
-    if not manual:
-        by_hand = partial(stored.scheduled_by_hand, change.connection, workspace.id)
-        count -= change.once(("scheduled by hand", workspace.id), by_hand)
-        count += sum(each.rules.manual and not own[id] for id, each in change.load(Channel, own).items())
+    for_free = partial(stored.scheduled_for_free, change.connection, workspace.id)
+    free = change.once(("scheduled for free", workspace.id), for_free)
+    free -= sum(is_free(each) and not own[id] for id, each in change.load(Channel, own).items())
+    count = _wanting(change, workspace) - len(own) - reserved - free
     return max(count, 0)  # posts may have gone out since a look read its workspace
 
 

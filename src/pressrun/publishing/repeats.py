@@ -71,23 +71,23 @@ def _why_barred(target: Target, rules: Rules, candidate: Candidate | None, now: 
     return None
 
 
-def has_credit(change: Change, workspace_id: int, *, apart_from: int = 0) -> bool:
-    """Whether a credit is left once every other slot's scheduled posts have theirs."""
-    workspace = change.get(Workspace, workspace_id)
-    if not workspace.metered or credits.spare(change, workspace) > 0:
+def has_credit(change: Change, channel: Channel, *, apart_from: int = 0) -> bool:
+    """Whether a repeat there needs no credit, or finds one once other slots' scheduled posts have theirs."""
+    workspace = change.get(Workspace, channel.workspace_id)
+    if not workspace.metered or credits.is_free(channel) or credits.spare(change, workspace) > 0:
         return True
-    return workspace.balance - workspace.reserved > credits.promised(
-        change, workspace, apart_from, manual=True
-    )
+    return workspace.balance - workspace.reserved > credits.promised(change, workspace, apart_from)
 
 
 def stops(change: Change, target: Target) -> bool:
     """Whether a post that is due is a repeat that may not go. If so it is dropped, with no alert."""
     if not target.repeat or target.parts:
         return False
+    channel = change.get(Channel, target.channel_id)
     if why := _barred(change, [target]).get(target):
         drop(change, target, why)
-    elif not (target.out or has_credit(change, target.workspace_id, apart_from=target.slot_id)):
+    elif not (target.out or has_credit(change, channel, apart_from=target.slot_id)):
+        credits.give_way(change, target)
         drop(change, target, "other posts need the credits that are left")
     return target.state == "cancelled"
 

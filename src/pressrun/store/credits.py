@@ -2,6 +2,8 @@
 
 from sqlalchemy import Connection, ScalarSelect, bindparam, func, literal_column, select
 
+from pressrun import platforms
+from pressrun.core.jsontypes import Json
 from pressrun.core.rules import parse_rules
 from pressrun.store.bulk import among
 from pressrun.store.rows import Condition
@@ -53,9 +55,14 @@ def wanting_in_slot(connection: Connection, slot_id: int) -> dict[int, bool]:
     return dict(connection.execute(_WANTING_IN_SLOT, {"slot": slot_id}).all())
 
 
-def scheduled_by_hand(connection: Connection, workspace_id: int) -> int:
-    """How many scheduled posts are on manual channels, and have no credit reserved."""
-    own = select(channels.c.id, channels.c.settings).filter_by(workspace_id=workspace_id)
-    ids = [id for id, settings in connection.execute(own).all() if parse_rules(settings).manual]
+def is_free(platform: str, settings: Json) -> bool:
+    """Pressrun sends nothing to a manual channel or to one's own site, so their posts need no credit."""
+    return parse_rules(settings).manual or platforms.get(platform).is_site
+
+
+def scheduled_for_free(connection: Connection, workspace_id: int) -> int:
+    """How many scheduled posts are on free channels, and have no credit reserved."""
+    own = select(channels.c.id, channels.c.platform, channels.c.settings).filter_by(workspace_id=workspace_id)
+    ids = [id for id, platform, settings in connection.execute(own).all() if is_free(platform, settings)]
     given = {"workspace": workspace_id, "ids": ids}
     return sum(connection.scalar(_UNRESERVED, given | {"state": state}) or 0 for state in _SCHEDULED)

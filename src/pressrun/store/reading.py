@@ -66,6 +66,10 @@ class Reading:
         answer: _T = self._answers[key]
         return answer
 
+    def revise(self, key: Hashable, answer: object) -> None:
+        """For a change whose own edits have outdated what it read `once`."""
+        self._answers[key] = answer
+
     def lock(self, workspace_ids: Iterable[int], *, wait: bool = True) -> set[int]:
         """The workspaces now locked. Without `wait`, those that another transaction holds are left out."""
         if wanted := set(workspace_ids) - self._locked.keys():

@@ -76,7 +76,7 @@ def _tidy(change: Change, channel: Channel) -> None:
 def _choices(change: Change, channel_id: int) -> dict[Choice, saving.Request]:
     channel = change.get(Channel, channel_id)
     is_stopped = channel.removed or channel.flagged or is_paused(change, channel)
-    if is_stopped or not repeats.has_credit(change, channel.workspace_id):
+    if is_stopped or not repeats.has_credit(change, channel):
         return {}
     return {choice: saving.Request(body) for choice, body in Chooser(change, channel).choices().items()}
 
