@@ -93,6 +93,18 @@ def test_a_warning_is_read_under_its_other_names(world, heading):
     assert given(world) == [{"mastodon": {"warning": "18+"}}, {"mastodon": None}]
 
 
+def test_a_warning_of_no_goes_before_the_rows_but_leaves_the_channels_default(world):
+    world.connect("mastodon", "work", options={"warning": "Politics"})
+    run(
+        world,
+        sheet([*OWN, "CW", "CW (work)"], [*ONE, "Food", "no"], [*TWO, "no", ""]),
+        "mastodon",
+        "work",
+    )
+    warnings = [[target["options"].get("warning") for target in slot["targets"]] for slot in saved(world)]
+    assert warnings == [["Food", "Politics"], [None, "Politics"]]
+
+
 def test_lang_is_the_language(world):
     run(world, sheet([*OWN, "Lang"], [*ONE, "German"], [*TWO, "no"]))
     assert given(world) == [{"mastodon": {"language": "de"}}, {"mastodon": {"language": "no"}}]
@@ -100,7 +112,10 @@ def test_lang_is_the_language(world):
 
 @pytest.mark.parametrize(
     ("heading", "cell"),
-    [*(("CW", week) for week in ("9", "CW 09", "KW9", "2027-W09", "9/10")), ("Lang", "Der ganze Text")],
+    [
+        *(("CW", week) for week in ("9", "CW 09", "KW9", "2027-W09", "9/10", "Week 9 (1-7 March)")),
+        ("Lang", "Der ganze Text"),
+    ],
 )
 def test_a_short_heading_that_means_something_else_is_not_read(world, heading, cell):
     view = run(world, sheet([*OWN, heading], [*ONE, cell], [*TWO, "-"]))

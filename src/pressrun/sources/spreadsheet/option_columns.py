@@ -16,7 +16,7 @@ from pressrun.sources.spreadsheet.headings import letters, platform_of
 _FOR_ONE = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
 _BETWEEN_WORDS = re.compile(r"[\s:_/–—-]+")
 _WARNINGS = ("Content warnings", "Trigger warning", "Spoiler text", "Spoiler", "CW")
-_WEEK = re.compile(r"(?:[ck]?w|wk|week|[\d\s.,'/–-])+", re.IGNORECASE)
+_WEEK = re.compile(r"(?is)(?:[ck]?w|wk|week|[\d\s.,'/–-])+|(?:[ck]?w|wk|week)[\s.]*\d.*")
 
 
 class OptionColumn(NamedTuple):
@@ -81,12 +81,14 @@ def by_channel(filled: Mapping[OptionColumn, str], platform_by_channel: Mapping[
     given: dict[str, Json] = {channel: {} for channel in platform_by_channel}
     for column, text in sorted(filled.items(), key=lambda cell: cell[0].rank):
         option, answer = column.option, cells.yes_or_no(text)
+        channels = [name for name, platform in platform_by_channel.items() if column.is_for(name, platform)]
         if option == WARNING and answer is not None:
             if answer:
                 raise BadInput(f"{column.heading}: write the warning that readers are to see, not {text!r}.")
+            for channel in channels:
+                given[channel].pop(option.name, None)
             continue
         value = written(answer) if option.kind == "flag" and answer is not None else text
-        channels = [name for name, platform in platform_by_channel.items() if column.is_for(name, platform)]
         if column.only and not (channels or (platform_of(column.only) and _changes_nothing(option, value))):
             raise BadInput(f"{column.heading}: {column.only!r} is not among the row's channels.")
         for channel in channels:
