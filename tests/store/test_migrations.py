@@ -81,9 +81,6 @@ def test_the_id_of_a_target_that_was_deleted_before_the_upgrade_is_not_used_agai
         assert World(app, sandbox).post("later")["targets"][0]["id"] > deleted
 
 
-REWORDED = {"Waiting for review": "Awaiting review"}  # since the first release
-
-
 def holds(now, then):
     """Whether all that was shown then is shown now. A later release may show more."""
     if isinstance(then, dict):
