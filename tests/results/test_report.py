@@ -1,14 +1,16 @@
 """A large month's report takes what it can from the day sums, and still has to agree with its posts."""
 
 import asyncio
+import csv
 from collections import defaultdict
+from dataclasses import replace
 from operator import itemgetter
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from pressrun import platforms
-from pressrun.actions import channels, slots, targets, withdrawing
+from pressrun.actions import channels, corrections, slots, targets, withdrawing
 from pressrun.actions.views.results import posts, report
 from pressrun.automation import day_sums as summing
 from pressrun.core.results import TOTALS
@@ -148,6 +150,29 @@ def test_a_thread_whose_first_part_is_confirmed_days_later_joins_its_day(march, 
     assert march.check() == (10, 8, 1)
 
 
+def test_a_thread_that_gets_its_first_address_from_a_correction_joins_its_day(march, world, monkeypatch):
+    adapter = platforms.get("mastodon")
+    publish, correct = adapter.publish, adapter.correct
+
+    async def without_an_address(*arguments):
+        return replace(await publish(*arguments), url=None)
+
+    async def with_one(*arguments):
+        return replace(await correct(*arguments), url="https://social.example/@ours/7")
+
+    monkeypatch.setattr(adapter, "publish", without_an_address)
+    monkeypatch.setattr(adapter, "correct", with_one)
+    march.blog.mastodon.fail("publish", None, Fault.THROTTLE)
+    slot = world.post("mastodon", text="Helo", replies=["Second"])
+    world.work(), world.work("2d")
+    march.renew()
+    assert (world.target(slot)["state"], march.check()) == ("failed", (9, 8, 0))
+
+    corrections.correct(world.owner, slot["id"], corrections.CorrectionIn(text="Hello", confirm=True))
+    world.work()
+    assert march.check() == (10, 8, 1)
+
+
 def test_a_live_post_follows_its_slot_to_another_article(march, world):
     world.manual("x"), world.connect("bluesky")
     first, second = (world.target(slot, "blog")["url"] for slot in march.slots[:2])
@@ -214,6 +239,25 @@ def test_its_totals_and_posts_are_of_one_moment(march, monkeypatch):
 
     monkeypatch.setattr(posts, "during", interrupted)
     assert march.check() == (9, 8, 0)
+
+
+def test_its_csv_is_of_one_moment_and_a_slow_download_holds_no_connection(march, world, monkeypatch):
+    during = posts.during
+
+    def interrupted(*arguments):
+        march.count(1, likes=20)
+        return during(*arguments)
+
+    monkeypatch.setattr("pressrun.actions.paging.MOST", 2)
+    monkeypatch.setattr(posts, "during", interrupted)
+    file = b""
+    for piece in report.as_csv(world.owner, "2027-03")[1]:
+        assert not world.app.database.engine.pool.checkedout()
+        file += piece
+    likes = defaultdict(int)
+    for row in csv.DictReader(file.decode("utf-8-sig").splitlines()):
+        likes[row["Row"]] += int(row["Likes"] or 0)
+    assert likes == {"total": 8, "channel": 8, "article": 8, "post": 8}
 
 
 def test_a_workspace_without_sums_keeps_no_gains(world, blog):

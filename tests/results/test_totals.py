@@ -216,8 +216,7 @@ def test_pages_and_the_command_line_show_counts_and_what_is_unknown(world, blog,
 
 
 def test_a_report_is_whole_up_to_a_number_of_posts_and_then_comes_in_parts(blog, owner, monkeypatch):
-    monkeypatch.setattr("pressrun.actions.paging.MOST", 4)
-    monkeypatch.setattr(report, "WHOLE", 6)
+    monkeypatch.setattr("pressrun.actions.paging.MOST", 6)
     monkeypatch.setattr(report, "FIRST_ROWS", 2)
     blog.publish("First", likes=3)
     blog.publish("Second", likes=4)
@@ -235,4 +234,31 @@ def test_a_report_is_whole_up_to_a_number_of_posts_and_then_comes_in_parts(blog,
         assert all(words in page for words in ("March 2027, so far", "Live posts, continued"))
         assert not any(words in page for words in ("On 3 channels", "No live posts"))
         lengths.append(page.text.count(" · 1 Mar, "))
-    assert (lengths, "The list goes on" in page) == ([4, 3], False)
+    assert (lengths, "The list goes on" in page) == ([6, 1], False)
+
+
+def test_a_part_of_the_report_whose_posts_have_been_withdrawn_says_so(world, owner, monkeypatch):
+    monkeypatch.setattr("pressrun.actions.paging.MOST", 1)
+    monkeypatch.setattr(report, "FIRST_ROWS", 1)
+    world.connect("mastodon"), world.post("mastodon"), world.work()
+    last = world.post("mastodon", text="Regretted")
+    world.work()
+    cursor = report.of_month(world.owner, "2027-03")["posts"]["next_cursor"]
+    withdrawing.slot(world.owner, last["id"], confirm=True), world.work()
+
+    page = owner.open(f"/w/1/results/report?month=2027-03&cursor={cursor}")
+    assert all(words in page for words in ("No more live posts in this month", "Back to the first"))
+
+
+def test_results_that_leave_out_channels_point_to_a_list_that_has_them_all(world, owner, monkeypatch):
+    monkeypatch.setattr("pressrun.actions.paging.MOST", 1)
+    monkeypatch.setattr(report, "FIRST_ROWS", 1)
+    monkeypatch.setattr("pressrun.web.pages.results._CHANNELS", 11)
+    names = [f"account-{number}" for number in range(12)]
+    for name in names:
+        world.connect("mastodon", name)
+    world.post(*names), world.work()
+
+    assert "A monthly report's CSV lists all" in owner.open("/w/1/results")
+    assert "first 1 of 12 channels" in owner.open("/w/1/results/report?month=2027-03")
+    assert owner.client.get("/w/1/results/report.csv?month=2027-03").text.count('\n"channel",') == 12

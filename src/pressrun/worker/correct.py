@@ -24,6 +24,7 @@ from pressrun.publishing import amendments as started
 from pressrun.publishing import texts
 from pressrun.publishing.corrections import blogs, pending
 from pressrun.publishing.corrections.pending import Version
+from pressrun.store import unsummed
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Target, Work
 from pressrun.worker import amendments
@@ -136,6 +137,8 @@ def record(change: Change, work: Work, outcome: Outcome) -> None:
     # Whatever comes next needs the part's new id, a withdrawal too.
     url = verdict.url if verdict.url and verdict.url.startswith(("https://", "http://")) else None
     change.replace_live_post(target, claim.part, LivePost(verdict.id, url, verdict.extra))
+    if target.parts[0].url and not target.url:  # an unfinished thread counts as live once it has an address
+        unsummed.mark(change, [target])
     change.edit(target, url=target.parts[0].url or target.url)
     amendments.log(change, work, outcome, f"Corrected: {url or verdict.id}")
     if outcome.message:

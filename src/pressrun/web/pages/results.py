@@ -17,7 +17,7 @@ routes = Routes()
 
 RESULTS = f"{WORKSPACE}/results"
 _OFFERED_DAYS = (7, 30, 90, 365)
-_ARTICLES, _CHANNELS = 10, 30  # rows; the monthly report has the rest
+_ARTICLES, _CHANNELS = 10, 30  # rows
 
 
 @routes.page(RESULTS)

@@ -17,7 +17,6 @@ from pressrun.publishing.counted import why_not_counted
 from pressrun.publishing.names import title_of
 from pressrun.store import counts, results, search_figures
 from pressrun.store.change import Change
-from pressrun.store.paging import check_limit
 from pressrun.store.records import Article, Channel, Slot
 
 
@@ -59,20 +58,12 @@ def of_period(
     limit: int = paging.USUAL,
 ) -> Page[PostResults]:
     """Oldest first."""
-    check_limit(limit)
     with caller.look() as change:
         return during(change, Days(caller, change, since, until), cursor, limit)
 
 
 def during(change: Change, days: Days, cursor: str | None, limit: int) -> Page[PostResults]:
-    """The limit may be above that of a list."""
-    found = list[results.Live]()
-    while True:
-        at_once = min(limit - len(found), paging.MOST)
-        more, cursor = results.live_during(change.connection, cursor, at_once, **days.bounds)
-        found += more
-        if not cursor or len(found) == limit:
-            return _page(change, found, cursor)
+    return _page(change, *results.live_during(change.connection, cursor, limit, **days.bounds))
 
 
 def of_article(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
+from tempfile import TemporaryFile
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -21,8 +22,8 @@ from pressrun.store.change import Change
 from pressrun.store.database import hold_still
 from pressrun.store.results import has_more_live_than
 
-WHOLE = 1000  # a month with up to so many posts is one page
-FIRST_ROWS = 50  # of each table, in the first part of a larger one
+FIRST_ROWS = 50  # of each table, in the first part of a month whose posts do not fit on one page
+_PIECE = 2**18  # bytes of the CSV
 _COLUMNS = (
     *("Row", "Time", "Title", "Channel", "Platform", "Link", "Posts", "Posts without interactions known"),
     *(name.capitalize() for name in TOTALS),
@@ -69,7 +70,8 @@ def of_month(caller: Caller, month: str | None = None, *, cursor: str | None = N
     """The cursor continues the list of posts."""
     period = _Month(caller, month)
     with period.look() as (change, days):
-        most = FIRST_ROWS if has_more_live_than(change.connection, WHOLE, **days.bounds) else None
+        is_cut = not cursor and has_more_live_than(change.connection, paging.MOST, **days.bounds)
+        most = FIRST_ROWS if is_cut else None
         return {
             "workspace": period.workspace["name"],
             "month": period.name,
@@ -78,7 +80,7 @@ def of_month(caller: Caller, month: str | None = None, *, cursor: str | None = N
             "timezone": days.zone.key,
             "made_at": to_iso(change.now),
             "results": None if cursor else results.exact(change, days, most),
-            "posts": posts.during(change, days, cursor, paging.MOST if cursor else most or WHOLE),
+            "posts": posts.during(change, days, cursor, most or paging.MOST),
         }
 
 
@@ -98,17 +100,24 @@ def as_csv(caller: Caller, month: str | None = None) -> tuple[str, Iterator[byte
             of.get("withdrawn"),
         ]
 
-    def pieces() -> Iterator[bytes]:
-        with period.look() as (change, days):
-            view = results.exact(change, days, None)
+    def lines(change: Change, days: Days) -> Iterator[bytes]:
+        view = results.exact(change, days, None)
         yield exports.csv_heading(_COLUMNS)
         yield exports.csv_lines([row("total", view), *(row("channel", each) for each in view["channels"])])
         yield exports.csv_lines(row("article", each) for each in view["articles"])
         cursor: str | None = ""
         while cursor is not None:
-            with period.look() as (change, days):
-                page = posts.during(change, days, cursor, paging.MOST)
+            page = posts.during(change.afresh(), days, cursor, paging.MOST)
             yield exports.csv_lines(row("post", each) for each in page["items"])
             cursor = page["next_cursor"]
+
+    def pieces() -> Iterator[bytes]:
+        """Through a file, so that a slow download keeps no transaction open."""
+        with TemporaryFile() as file:
+            with period.look() as (change, days):
+                file.writelines(lines(change, days))
+            file.seek(0)
+            while piece := file.read(_PIECE):
+                yield piece
 
     return f"report-{period.name}", pieces()
