@@ -223,7 +223,8 @@ def test_a_report_is_whole_up_to_a_number_of_posts_and_then_comes_in_parts(blog,
     blog.world.post("mastodon", at="2027-03-01 22:00")
 
     whole = owner.open("/w/1/results/report?month=2027-03")
-    assert not any(words in whole for words in ("These are the first", "The list goes on"))
+    assert (whole.text.count(" · 1 Mar, "), "The list goes on" in whole) == (6, False)
+    assert ("first 2 of 3 channels" in whole, " of 2 articles" in whole) == (True, False)
 
     blog.publish("Third", likes=5)
     page, lengths = owner.open("/w/1/results/report?month=2027-03"), []

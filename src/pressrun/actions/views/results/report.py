@@ -22,7 +22,7 @@ from pressrun.store.change import Change
 from pressrun.store.database import hold_still
 from pressrun.store.results import has_more_live_than
 
-FIRST_ROWS = 50  # of each table, in the first part of a month whose posts do not fit on one page
+FIRST_ROWS = 50  # of articles and of channels, and of posts too if they do not all fit on one page
 _PIECE = 2**18  # bytes of the CSV
 _COLUMNS = (
     *("Row", "Time", "Title", "Channel", "Platform", "Link", "Posts", "Posts without interactions known"),
@@ -71,7 +71,6 @@ def of_month(caller: Caller, month: str | None = None, *, cursor: str | None = N
     period = _Month(caller, month)
     with period.look() as (change, days):
         is_cut = not cursor and has_more_live_than(change.connection, paging.MOST, **days.bounds)
-        most = FIRST_ROWS if is_cut else None
         return {
             "workspace": period.workspace["name"],
             "month": period.name,
@@ -79,8 +78,8 @@ def of_month(caller: Caller, month: str | None = None, *, cursor: str | None = N
             "last_day": str(days.last),
             "timezone": days.zone.key,
             "made_at": to_iso(change.now),
-            "results": None if cursor else results.exact(change, days, most),
-            "posts": posts.during(change, days, cursor, most or paging.MOST),
+            "results": None if cursor else results.exact(change, days, FIRST_ROWS),
+            "posts": posts.during(change, days, cursor, FIRST_ROWS if is_cut else paging.MOST),
         }
 
 
