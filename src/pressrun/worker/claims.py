@@ -65,9 +65,10 @@ class Claimer:
         return failed
 
     def claim(self, change: Change, channel_ids: Sequence[int]) -> Admitted:
-        """The channels' workspaces are locked."""
+        """The channels' workspaces are locked. Their calls start in the order given."""
         admitted, firsts = Admitted(), {}
-        for first in stored.firsts(change.connection, channel_ids, change.now):
+        found = {each.channel_id: each for each in stored.firsts(change.connection, channel_ids, change.now)}
+        for first in filter(None, map(found.get, channel_ids)):
             if first.is_ready(change.now):
                 firsts[first.channel_id] = first
             else:
