@@ -38,9 +38,11 @@ class Reply:
 
     def parsed(self) -> Any:
         """The body's JSON value, or None. Notices that PHP printed around it are passed over."""
-        with suppress(orjson.JSONDecodeError):
+        try:
             return orjson.loads(self.body)
-        if start := _JSON_START.search(self.body):
+        except orjson.JSONDecodeError:
+            start = _JSON_START.search(self.body)
+        if start:
             # Only a notice may follow, or a script in an error page could pass for an empty list.
             with suppress(orjson.JSONDecodeError):
                 return orjson.loads(_PHP_NOTICE.split(self.body[start.end() :], maxsplit=1)[0])

@@ -31,6 +31,8 @@ class InHand:
         self._hosts: Counter[str] = Counter()
         self._workspaces: Counter[int] = Counter()
         self._saving: dict[Report, asyncio.Future[None]] = {}
+        # The event loop does not keep a task alive.
+        self._attempts: dict[Claim, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
     def busy(self) -> Busy:
@@ -62,14 +64,14 @@ class InHand:
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
-        self._tasks.add(task)  # the event loop does not keep a task alive
+        self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
     async def _start(self, claims: list[Claim]) -> None:
         """A few in each pass of the event loop, so that the first calls leave before the last are built."""
         for start in range(0, len(claims), _STARTED_AT_ONCE):
             for claim in claims[start : start + _STARTED_AT_ONCE]:
-                self.spawn(self._attempt(claim))
+                self._attempts[claim] = asyncio.create_task(self._attempt(claim))
             await asyncio.sleep(0)
 
     async def _attempt(self, claim: Claim) -> None:
@@ -77,6 +79,7 @@ class InHand:
         try:
             outcome = await Attempt(self._app, self._http, claim, self._save).run(KINDS[claim.work.kind].run)
         finally:
+            del self._attempts[claim]
             self._weigh(origin, claim, -1)
             if outcome:
                 self.reports.append(outcome)

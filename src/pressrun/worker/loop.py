@@ -138,7 +138,8 @@ class Worker:
                 await self._in_thread(upkeep.recover, self._app, self._in_hand.work_ids(), self._served())
         if due:
             await self._release(everything=self._in_hand.stopping)
-            self._release_at = monotonic() + _RELEASE_EVERY
+            # Looking reads every workspace that is served, which would slow a burst over a thousand of them.
+            self._release_at = monotonic() + _RELEASE_EVERY * min(1 + len(deliveries.served) // 250, 5)
 
     async def _release(self, *, everything: bool) -> None:
         if served := self._served():
