@@ -29,6 +29,19 @@ def claim_and_lose(world):
 
 
 @both_databases
+def test_the_call_of_the_channel_that_has_waited_longest_starts_first(world):
+    for name in ("first", "second", "third"):
+        world.connect("mastodon", name)
+    for name in ("third", "first", "second"):
+        world.post(name)
+        world.clock.advance(SECOND)
+
+    claims = Cycles(world.app).take([], IDLE).claims
+
+    assert [claim.channel.name for claim in claims] == ["third", "first", "second"]
+
+
+@both_databases
 def test_a_worker_that_lost_its_claim_does_not_start_its_call(world):
     network = world.connect("mastodon")
     cycles, _, claim = claim_and_lose(world)
