@@ -23,10 +23,12 @@ from pressrun.worker.in_hand import InHand
 log = logging.getLogger(__name__)
 _T = TypeVar("_T")
 
+_MANY_SERVED = 250  # workspaces
+
 # All in seconds.
 UPKEEP_EVERY = 10.0
 STUCK_AFTER = 10.0  # in one use of the store; the worker's heartbeats would go on, so nobody else can tell
-_RELEASE_EVERY = 1.0
+_LOOK_EVERY = 1.0  # for claims to recover, and workspaces to release
 _WHEN_CONTENDED = 0.01
 _WHEN_UNAVAILABLE = 0.5
 
@@ -46,7 +48,7 @@ class Worker:
         # A thread of its own, so that no slow job elsewhere can delay a due post.
         self._thread = ThreadPoolExecutor(1, "pressrun-store")
         self._woken = asyncio.Event()
-        self._upkeep_at = self._release_at = 0.0
+        self._upkeep_at = self._look_at = self._released_at = 0.0
         self._seen_at = 0 if starting else app.clock.now()  # at the last upkeep
         self._in_hand = InHand(app, http, self.wake)
         self._link_checks: set[asyncio.Task[None]] = set()  # until a cycle has begun after their end
@@ -103,7 +105,7 @@ class Worker:
 
     async def _rest(self, cycle: Cycle, seconds: float) -> None:
         if self.deliveries.served:
-            seconds = min(seconds, self._release_at - monotonic())
+            seconds = min(seconds, self._look_at - monotonic())
         if self.deliveries.untaken:  # their workspaces are locked
             seconds = min(seconds, _WHEN_CONTENDED)
         if cycle.next_wake is not None:
@@ -132,14 +134,17 @@ class Worker:
             with _surviving("Taking workspaces"):
                 answers = await self._in_thread(serving.take, self._app, self.name, delivered)
             deliveries.settle(answers)
-        due = monotonic() >= self._release_at
+        due = monotonic() >= self._look_at
         if deliveries.served and (delivered or due):
             with _surviving("Recovering claims"):
                 await self._in_thread(upkeep.recover, self._app, self._in_hand.work_ids(), self._served())
         if due:
-            await self._release(everything=self._in_hand.stopping)
-            # Looking reads every workspace that is served, which would slow a burst over a thousand of them.
-            self._release_at = monotonic() + _RELEASE_EVERY * min(1 + len(deliveries.served) // 250, 5)
+            # Releasing reads every workspace that is served, which would slow a burst over a thousand.
+            rest = _LOOK_EVERY * min(len(deliveries.served) // _MANY_SERVED, 4)
+            if self._in_hand.stopping or monotonic() >= self._released_at + rest:
+                await self._release(everything=self._in_hand.stopping)
+                self._released_at = monotonic()
+            self._look_at = monotonic() + _LOOK_EVERY
 
     async def _release(self, *, everything: bool) -> None:
         if served := self._served():
