@@ -6,6 +6,7 @@
 - `article`: for a parent, the article that the blog has, while the slot holds another.
 - `tried`: versions that may be live, because they were sent and then replaced before a reply came.
 - `doubted`: the number, text and article of a part that may have gone out before it was rewritten here.
+  Its `resent` are the texts and articles with which the part has been sent since.
 """
 
 import secrets
@@ -147,19 +148,31 @@ def rewrite_unsent(
         _store(change, target, doubted=doubted)
 
 
+def before_call(change: Change, target: Target) -> None:
+    """If this call's reply is lost too, a post that is found may have its words or the doubted ones."""
+    if doubted := (target.correction or {}).get("doubted"):
+        sent = [target.part_text, _present(change, target)["article"]]
+        others = [each for each in doubted.get("resent", ()) if each != sent]
+        _store(change, target, doubted=doubted | {"resent": [*others, sent]})
+
+
 def sent_afresh(change: Change, target: Target) -> None:
     """The part that was in doubt has gone out now, so with its corrected words."""
     _store(change, target, doubted=None)
 
 
 def went_out(change: Change, target: Target) -> None:
-    """A part is live. If it was in doubt and not `sent_afresh`, it went out before it was rewritten."""
+    """A part is live. If it was in doubt and not `sent_afresh`, it may have earlier words."""
     if not (doubted := (target.correction or {}).get("doubted")):
         return
     wanted = wanted_of(target) or _present(change, target)
     _store(change, target, doubted=None, article=doubted["article"])
     _set_part(change, target, doubted["part"], doubted["text"])
-    ask(change, target, held(change, target), wanted)
+    versions, number = held(change, target), doubted["part"]
+    parts = versions[0]["parts"]
+    for text, article in doubted.get("resent", ()):
+        versions.append({"parts": [*parts[:number], text, *parts[number + 1 :]], "article": article})
+    ask(change, target, versions, wanted)
 
 
 def part_is_corrected(change: Change, target: Target, number: int, sent: Version) -> None:
