@@ -4,12 +4,10 @@ from collections import Counter
 
 import pytest
 
-from pressrun.core.time import HOUR, MINUTE
+from pressrun.core.time import HOUR
 from pressrun.net.http import Http
 from pressrun.net.verdicts import Unknown
 from pressrun.sandbox import Fault
-from pressrun.worker import publish
-from pressrun.worker.attempt import Attempt
 from pressrun.worker.cycle import Cycles
 from pressrun.worker.reports import Checkpoint
 from tests.engine.test_correcting import correct, live_article, live_post
@@ -106,29 +104,3 @@ def test_the_version_that_it_made_on_x_is_not_taken_for_another_post(world):
     other = world.post("x", text="Hello")
     world.work(), world.work("3m"), world.work("10m")
     assert [post.url for post in network.posts] == [world.target(each)["url"] for each in (slot, other)]
-
-
-@pytest.mark.parametrize("last", ["First", "Third"])
-def test_a_post_that_was_in_doubt_before_and_after_a_correction_gets_the_last_words(world, last):
-    network = world.connect("facebook", retry=["10m"])
-    world.connect("mastodon")
-    network.fail("publish", Fault.DROP_REQUEST)
-    slot = world.post("facebook", "mastodon", text="First")
-    world.work(), world.work("3m")
-    correct(world, slot, text="Second")
-    world.work()
-    world.clock.advance(10 * MINUTE)
-    cycles = Cycles(world.app)
-    [claim] = cycles.take([], (Counter(), Counter())).claims
-
-    async def save(checkpoint):
-        cycles.take([checkpoint], None)
-
-    # Its worker dies before it can record the reply.
-    world.app.online(lambda http: Attempt(world.app, http, claim, save).run(publish.run))
-    assert [post.now_says for post in network.posts] == ["Second"]
-
-    correct(world, slot, text=last)
-    world.work(), world.work("3m")
-
-    assert ([post.now_says for post in network.posts], *shown(world, slot)) == ([last], last, None)

@@ -1,19 +1,10 @@
-"""A target's correction, from when it is confirmed until the post says what it should.
-
-`Target.correction` holds whichever of these apply:
-
-- `wanted`: the version that the post should become, and `key`, which tells this correction from the next.
-- `article`: for a parent, the article that the blog has, while the slot holds another.
-- `tried`: versions that may be live, because they were sent and then replaced before a reply came.
-- `doubted`: the number, text and article of a part that may have gone out before it was rewritten here.
-  Its `resent` are the texts and articles with which the part has been sent since.
-"""
+"""A target's correction, from when it is confirmed until the post says what it should."""
 
 import secrets
 from dataclasses import replace
-from typing import Any
+from typing import cast
 
-from typing_extensions import TypedDict
+from typing_extensions import TypedDict, Unpack
 
 from pressrun.core.jsontypes import Json
 from pressrun.core.machines import IN_FLIGHT
@@ -27,25 +18,48 @@ class Version(TypedDict):
     article: Json | None  # only a parent has one
 
 
+class Sent(TypedDict):
+    """What one call carried."""
+
+    text: str
+    article: Json | None
+
+
+class Doubted(TypedDict):
+    """A part that may have gone out before it was rewritten here."""
+
+    part: int
+    sent: list[Sent]  # the latest first
+
+
+class Pending(TypedDict, total=False):
+    """`Target.correction`, which holds whichever of these apply."""
+
+    wanted: Version | None  # what the post should become
+    key: str | None  # tells this correction from the next
+    article: Json | None  # for a parent, the article that the blog has, while the slot holds another
+    tried: list[Version]  # they may be live, because they were sent and then replaced before a reply came
+    doubted: Doubted | None
+
+
 def live_count(target: Target) -> int:
     """A part that a person confirmed is live without being among the target's `parts`."""
     return len(target.replies or ()) + 1 if target.state == "published" else len(target.parts)
 
 
 def wanted_of(target: Target) -> Version | None:
-    wanted: Version | None = (target.correction or {}).get("wanted")
-    return wanted
+    return _stored(target).get("wanted")
 
 
 def _present(change: Change, target: Target) -> Version:
     article = change.get(Slot, target.slot_id).article_content if target.parent else None
-    article = (target.correction or {}).get("article", article)
+    article = _stored(target).get("article", article)
     return {"parts": [target.text, *(target.replies or ())], "article": article}
 
 
 def held(change: Change, target: Target) -> list[Version]:
     """What its network holds as far as is known, and then what else it may hold."""
-    versions = [_present(change, target), *(target.correction or {}).get("tried", ())]
+    versions = [_present(change, target), *_stored(target).get("tried", ())]
     if wanted := wanted_of(target):
         work = amendments.work_of(change, target, "correct")
         if work and (work.claim or work.first_attempt_at) and wanted not in versions:
@@ -99,7 +113,7 @@ def problem(change: Change, target: Target, wanted: Version, stale: list[int]) -
 def ask(change: Change, target: Target, versions: list[Version], wanted: Version) -> None:
     """Have the post become `wanted`. `versions` are what it `held` before its slot changed."""
     is_repeat = wanted == wanted_of(target)
-    key = target.correction["key"] if target.correction and is_repeat else secrets.token_hex(16)
+    key = _stored(target)["key"] if is_repeat else secrets.token_hex(16)
     _store(change, target, wanted=wanted, key=key, article=versions[0]["article"], tried=versions[1:])
     if is_repeat and target.amendment:
         is_futile = problem(change, target, wanted, stale_parts(target, versions, wanted))
@@ -127,6 +141,8 @@ def go_on(change: Change, target: Target) -> int | None:
         _store(change, target, article=wanted["article"] if target.state == "published" else None)
         end(change, target)
     elif why := problem(change, target, wanted, stale):
+        if not stale_parts(target, [_present(change, target)], wanted):
+            why = f"It may still have earlier words, from a call that got no answer. {why}"
         part = target.parts[stale[0]] if stale[0] < len(target.parts) else None
         amendments.hand_over(change, target, "correct", why, part.url if part else None)
     else:
@@ -139,51 +155,50 @@ def rewrite_unsent(
 ) -> None:
     """Give the parts that are not live the slot's present words. `article` is what a parent had so far."""
     slot, channel = change.get(Slot, target.slot_id), change.get(Channel, target.channel_id)
-    doubted = {"part": len(target.parts), "text": target.part_text, "article": article}
+    old: Sent = {"text": target.part_text, "article": article}
     texts.refresh(change, slot, target, channel, texts.article_url(change, slot))
-    has_changed = target.part_text != doubted["text"] or (target.parent and article != slot.article_content)
+    has_changed = target.part_text != old["text"] or (target.parent and article != slot.article_content)
     if has_changed or has_new_files:
         doubts.content_changed(change, target)
-    if has_changed and target.work.doubt and "doubted" not in (target.correction or {}):
-        _store(change, target, doubted=doubted)
+    if has_changed and target.work.doubt and "doubted" not in _stored(target):
+        _store(change, target, doubted={"part": len(target.parts), "sent": [old]})
 
 
 def before_call(change: Change, target: Target) -> None:
-    """If this call's reply is lost too, a post that is found may have its words or the doubted ones."""
-    if doubted := (target.correction or {}).get("doubted"):
-        sent = [target.part_text, _present(change, target)["article"]]
-        others = [each for each in doubted.get("resent", ()) if each != sent]
-        _store(change, target, doubted=doubted | {"resent": [*others, sent]})
+    """If this call's reply is lost too, a post that is found may have its words or earlier ones."""
+    if doubted := _stored(target).get("doubted"):
+        latest: Sent = {"text": target.part_text, "article": _present(change, target)["article"]}
+        earlier = [each for each in doubted["sent"] if each != latest]
+        _store(change, target, doubted={"part": doubted["part"], "sent": [latest, *earlier]})
 
 
 def sent_afresh(change: Change, target: Target) -> None:
-    """The part that was in doubt has gone out now, so with its corrected words."""
-    _store(change, target, doubted=None)
+    """A call has made the part that was in doubt, and so with its corrected words.
+
+    A reply that comes after its worker has lost the claim may be that of any earlier call.
+    """
+    if target.state == "publishing":
+        _store(change, target, doubted=None)
 
 
 def went_out(change: Change, target: Target) -> None:
-    """A part is live. If it was in doubt and not `sent_afresh`, it may have earlier words."""
-    if not (doubted := (target.correction or {}).get("doubted")):
+    """A part is live. If it is still doubted, it shows the words that were sent last, but may have any."""
+    if not (doubted := _stored(target).get("doubted")):
         return
+    number, (latest, *earlier) = doubted["part"], doubted["sent"]
     wanted = wanted_of(target) or _present(change, target)
-    _store(change, target, doubted=None, article=doubted["article"])
-    _set_part(change, target, doubted["part"], doubted["text"])
-    versions, number = held(change, target), doubted["part"]
-    parts = versions[0]["parts"]
-    for text, article in doubted.get("resent", ()):
-        versions.append({"parts": [*parts[:number], text, *parts[number + 1 :]], "article": article})
-    ask(change, target, versions, wanted)
+    _show_part(change, target, number, latest)
+    _store(change, target, doubted=None)
+    versions = held(change, target)
+    ask(change, target, [*versions, *(_with_part(versions[0], number, each) for each in earlier)], wanted)
 
 
 def part_is_corrected(change: Change, target: Target, number: int, sent: Version) -> None:
     """The network holds this part of `sent`, and so no longer that of any version before it."""
-    text, tried = sent["parts"][number], (target.correction or {}).get("tried", ())
-    _set_part(change, target, number, text)
-    others: list[Version] = [
-        {"article": each["article"], "parts": [*each["parts"][:number], text, *each["parts"][number + 1 :]]}
-        for each in tried
-    ]
-    _store(change, target, article=sent["article"], tried=[] if target.parent else others)
+    words: Sent = {"text": sent["parts"][number], "article": sent["article"]}
+    _show_part(change, target, number, words)
+    others = [_with_part(each, number, words) for each in _stored(target).get("tried", ())]
+    _store(change, target, tried=[] if target.parent else others)
     _rename_article(change, target)
     if target.parent or not stale_parts(target, [_present(change, target), *others], sent):
         events.happened(change, "target.corrected", target)
@@ -194,7 +209,7 @@ def done_by_hand(change: Change, target: Target) -> None:
     assert wanted
     count, own = live_count(target), _present(change, target)["parts"]
     parts = wanted["parts"] if target.state == "published" else wanted["parts"][:count] + own[count:]
-    change.edit(target, text=parts[0], replies=parts[1:] or None)
+    _set_parts(change, target, parts)
     _rename_article(change, target)
     _store(change, target, article=wanted["article"])
     end(change, target)
@@ -209,7 +224,7 @@ def remember_article(change: Change, parent: Target) -> None:
 def end(change: Change, target: Target) -> None:
     """The post stays as it is now. If its blog has another article than its slot, that is remembered."""
     amendments.end(change, target)
-    _store(change, target, wanted=None, key=None, tried=None)
+    _store(change, target, wanted=None, key=None, tried=[])
     if _present(change, target)["article"] == change.get(Slot, target.slot_id).article_content:
         _store(change, target, article=None)
     if work := amendments.work_of(change, target, "correct"):
@@ -221,13 +236,26 @@ def _rename_article(change: Change, target: Target) -> None:
         change.edit(change.get(Article, id), title=target.text)
 
 
-def _set_part(change: Change, target: Target, number: int, text: str) -> None:
-    parts = [target.text, *(target.replies or ())]
-    parts[number] = text
+def _with_part(version: Version, number: int, words: Sent) -> Version:
+    parts = version["parts"]
+    return {"parts": [*parts[:number], words["text"], *parts[number + 1 :]], "article": words["article"]}
+
+
+def _show_part(change: Change, target: Target, number: int, words: Sent) -> None:
+    """The target takes the words that its network has for this part."""
+    _set_parts(change, target, _with_part(_present(change, target), number, words)["parts"])
+    _store(change, target, article=words["article"])
+
+
+def _set_parts(change: Change, target: Target, parts: list[str]) -> None:
     change.edit(target, text=parts[0], replies=parts[1:] or None)
 
 
-def _store(change: Change, target: Target, **facts: Any) -> None:
+def _stored(target: Target) -> Pending:
+    return cast(Pending, target.correction or {})
+
+
+def _store(change: Change, target: Target, **facts: Unpack[Pending]) -> None:
     """An empty value removes its key."""
-    merged = (target.correction or {}) | facts
+    merged = _stored(target) | facts
     change.edit(target, correction={name: value for name, value in merged.items() if value} or None)

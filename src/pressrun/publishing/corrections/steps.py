@@ -199,6 +199,8 @@ class Steps:
                 target.state != "published" and "article_content" in self._changes
             ):
                 pending.rewrite_unsent(change, target, step.held[0]["article"], has_new_files=not step.is_out)
+            if not step.is_out and pending.wanted_of(target):
+                pending.go_on(change, target)  # this ends one that has waited since the post was in flight
 
     def _accept_overwriting(self) -> None:
         """The worker then takes what the person saw there for Pressrun's own, but no later change."""
