@@ -26,6 +26,7 @@ from sqlalchemy import (
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy.types import NullType
 
 from pressrun.store import long_changes
 from pressrun.store.schema.columns import JsonText
@@ -39,7 +40,7 @@ _POSTGRESQL: dict[type, str] = {Text: "text", JsonText: "text", Boolean: "boolea
 
 
 class _Ids(TypeDecorator[Iterable[int]]):
-    impl = Text
+    impl = NullType  # PostgreSQL would parse a text again for each row that it tests
     cache_ok = True
 
     def process_bind_param(self, value: Iterable[int] | None, dialect: Dialect) -> str:
