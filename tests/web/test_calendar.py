@@ -1,6 +1,8 @@
 """The calendar's cards, across channels, days and workspaces, and moving them."""
 
+import random
 import re
+from collections import defaultdict
 from datetime import date
 from zoneinfo import ZoneInfo
 
@@ -11,7 +13,7 @@ from pressrun.actions.caller import as_owner
 from pressrun.actions.views import calendar
 from pressrun.automation import repeats
 from pressrun.core.inputs import ChannelIn, SlotIn, parse
-from pressrun.core.time import DAY, to_iso
+from pressrun.core.time import DAY, MINUTE, from_iso, to_datetime, to_iso
 from pressrun.operations import quarantine
 from pressrun.store.lists import calendar as stored
 from pressrun.store.schema.people import members
@@ -146,6 +148,39 @@ def test_the_list_shows_each_card_once_wherever_its_pages_end(world, owner, monk
         page = calendar.page([world.owner], shown, first, cursor, limit)
         found, cursor = found + page["items"], page["next_cursor"]
     assert [card["slot_id"] for card in found] == [6, 1, 2, 3, 4, 5, 5]
+
+
+@pytest.mark.parametrize("at_first", [2, 120])
+def test_days_that_are_read_together_have_the_cards_that_their_posts_make(world, monkeypatch, at_first):
+    """Kathmandu's midnight is at 18:15 UTC, and the posts lie around it."""
+    monkeypatch.setattr(stored, "_AT_FIRST", at_first)
+    by_hand(world.owner, *"abcd")
+    chance, shown, posts = random.Random(1), calendar.Shown(ZoneInfo("Asia/Kathmandu")), defaultdict(list)
+    for number in range(12):
+        slot = world.post(*"abcd", text=f"Post {number}", at="2027-03-02T10:00:00Z")
+        for target in slot["targets"]:
+            midnight = from_iso(f"2027-03-0{chance.choice([2, 3, 6])}T18:15:00Z")
+            at = midnight + chance.choice([-40, -16, -1, 0, 14, 15]) * MINUTE
+            targets.reschedule(world.owner, target["id"], to_iso(at))
+            posts[to_datetime(at, shown.zone).date(), slot["id"]].append((to_iso(at), target["channel"]))
+    wanted = sorted(
+        (day, min(each)[0], id, max(each)[0], [(len(each), [min(name for _, name in each)])])
+        for (day, id), each in posts.items()
+    )
+
+    def told(card):
+        groups = [(each["count"], each["channels"]) for each in card["posts"]]
+        return card["date"], card["first_at"], card["slot_id"], card["last_at"], groups
+
+    for day in calendar.days([world.owner], shown, date(2027, 3, 3), 4, each=3):
+        of_day = [card for card in wanted if card[0] == day["date"]]
+        assert [*map(told, day["items"])] == of_day[:3] and bool(day["more"]) == bool(of_day[3:])
+    for limit in (1, 5, 50):
+        listed, cursor = [], None
+        while cursor or not listed:
+            page = calendar.page([world.owner], shown, date(2027, 3, 1), cursor, limit)
+            listed, cursor = listed + page["items"], page["next_cursor"]
+        assert [*map(told, listed)] == wanted
 
 
 def test_a_card_moves_whole_and_shares_go_on_following_their_article(world, owner):

@@ -50,10 +50,14 @@ _DURING = during(targets.c.post_at)
 _TIMES = select(targets.c.post_at).where(*_DURING).order_by(targets.c.post_at).limit(1)
 
 
+def quarter_hour(time: Column[int]) -> ColumnElement[int]:
+    """The start of the one that the time is in. In every zone, a day begins on one."""
+    return time - time % literal_column(str(15 * MINUTE))
+
+
 def subject_of(kind: Kind, posts: Table) -> ColumnElement[int]:
     subjects: dict[Kind, ColumnElement[int]] = {
-        # In every zone, a day begins on a quarter of an hour.
-        "time": posts.c.post_at - posts.c.post_at % literal_column(str(15 * MINUTE)),
+        "time": quarter_hour(posts.c.post_at),
         "channel": posts.c.channel_id,
         # With a join, a planner might start from the articles of all time.
         "article": select(slots.c.article_id).where(slots.c.id == posts.c.slot_id).scalar_subquery(),

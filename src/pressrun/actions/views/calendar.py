@@ -23,6 +23,8 @@ from pressrun.store.lists.calendar import Alike
 from pressrun.store.paging import parse_cursor
 from pressrun.store.records import Slot, Target, Workspace
 
+_Chosen = tuple[date, int]  # a card, by its day and its slot's id
+
 
 @dataclass(frozen=True)
 class Shown:
@@ -70,16 +72,17 @@ class Day(TypedDict):
 def days(callers: Sequence[Caller], shown: Shown, first: date, count: int, *, each: int) -> list[Day]:
     """The first `each` cards of `count` days. `callers` is one person in each workspace that is shown."""
     with callers[0].app.look(*(caller.workspace_id for caller in callers)) as change:
-        reader, found = _Reader(callers, change, shown), list[Day]()
-        for day in (first + timedelta(days=number) for number in range(count)):
-            since, until = shown.span(day)
-            seen, are_all = reader.days.slots((since, 0), until, each)
-            reader.read(day, [slot.slot_id for slot in seen[:each]])
+        reader, found, chosen = _Reader(callers, change, shown), list[Day](), list[_Chosen]()
+        dates = [first + timedelta(days=number) for number in range(count)]
+        spans = [((since, 0), until) for since, until in map(shown.span, dates)]
+        for day, (seen, are_all) in zip(dates, reader.days.slots(spans, each), strict=True):
+            chosen += [(day, slot.slot_id) for slot in seen[:each]]
             rest = seen[each:]
             waiting = sum(bool(slot.for_a_person) for slot in rest)
             found.append(
                 {"date": day, "items": [], "more": len(rest), "is_counted": are_all, "for_a_person": waiting}
             )
+        reader.read(chosen)
         for card in reader.cards():
             found[(card["date"] - first).days]["items"].append(card)
         return found
@@ -92,20 +95,19 @@ def page(
     at, slot_id = parse_cursor(cursor, 2) if cursor else (shown.span(first)[0], 0)
     with callers[0].app.look(*(caller.workspace_id for caller in callers)) as change:
         reader, after = _Reader(callers, change, shown), (at, slot_id)
-        while len(reader.places) <= limit and (start := reader.next_time(after[0])):
-            day = to_datetime(start, shown.zone).date()
-            until, room = shown.span(day)[1], limit + 1 - len(reader.places)
-            seen, are_all = reader.days.slots(max(after, (start, 0)), until, room)
+        while (room := limit + 1 - len(reader.places)) > 0:
+            chosen, following = reader.choose(after, room)
             # A card with posts before the cursor was on an earlier page.
-            reader.read(day, [slot.slot_id for slot in seen[:room]], after)
-            is_done = are_all and len(seen) <= room
-            after = (until, 0) if is_done else (seen[room - 1].first_at, seen[room - 1].slot_id)
+            reader.read(chosen, after)
+            if not following:
+                break
+            after = following
         cursor = ".".join(map(str, reader.places[limit - 1])) if len(reader.places) > limit else None
         return {"items": reader.cards()[:limit], "next_cursor": cursor}
 
 
 class _Reader:
-    """Finds cards day by day, and then loads what they show all at once."""
+    """Finds cards, and then loads what they show all at once."""
 
     def __init__(self, callers: Sequence[Caller], change: Change, shown: Shown) -> None:
         self._change, self._shown = change, shown
@@ -115,18 +117,33 @@ class _Reader:
         self.days = calendar.Days(change, self._callers.keys(), self._wanted, shown.in_review)
         self.places: list[calendar.Place] = []
 
-    def next_time(self, since: Instant) -> Instant | None:
-        return calendar.next_time(self._change, self._callers.keys(), replace(self._wanted, since=since))
+    def choose(self, after: calendar.Place, count: int) -> tuple[list[_Chosen], calendar.Place | None]:
+        """The next cards, and the place of the last. There is none if they are fewer than `count`."""
+        chosen, ids = list[_Chosen](), self._callers.keys()
+        while start := calendar.next_time(self._change, ids, replace(self._wanted, since=after[0])):
+            day, room = to_datetime(start, self._shown.zone).date(), count - len(chosen)
+            until = self._shown.span(day)[1]
+            [(seen, _)] = self.days.slots([(max(after, (start, 0)), until)], room)
+            chosen += [(day, slot.slot_id) for slot in seen[:room]]
+            if len(seen) >= room:
+                return chosen, (seen[room - 1].first_at, seen[room - 1].slot_id)
+            after = until, 0
+        return chosen, None
 
-    def read(self, day: date, slot_ids: list[int], after: calendar.Place = (0, 0)) -> None:
-        by_slot = defaultdict[int, defaultdict[object, list[Alike]]](lambda: defaultdict(list))
-        places: dict[int, calendar.Place] = {}
-        for each in self.days.targets(slot_ids, *self._shown.span(day)):
-            by_slot[each.slot_id][each.standing].append(each)
-            places.setdefault(each.slot_id, (each.first_at, each.slot_id))
-        for place in sorted(place for place in places.values() if place > after):
+    def read(self, chosen: list[_Chosen], after: calendar.Place = (0, 0)) -> None:
+        spans = {day: self._shown.span(day) for day in {day for day, _ in chosen}}
+        found = self.days.targets({id for _, id in chosen}, dict(spans.values()))
+        cards = {
+            (every[0].first_at, id): (day, every)
+            for day, id in chosen
+            if (every := found.get((spans[day][0], id)))
+        }
+        for place in sorted(place for place in cards if place > after):
+            (day, every), groups = cards[place], defaultdict[object, list[Alike]](list)
+            for each in every:
+                groups[each.standing].append(each)
             self.places.append(place)
-            self._found.append((day, list(by_slot[place[1]].values())))
+            self._found.append((day, list(groups.values())))
 
     def cards(self) -> list[Card]:
         change, examples = self._change, [alike[0].id for _, groups in self._found for alike in groups]
