@@ -21,6 +21,12 @@ class Name(NamedTuple):
     platform: str
 
 
+class Listed(NamedTuple):
+    name: str
+    platform: str
+    options: Json
+
+
 def ids_by_name(connection: Connection, workspace_id: int) -> dict[str, int]:
     """The names are case-folded."""
     query = select(channels.c.name, channels.c.id).filter_by(workspace_id=workspace_id, removed=False)
@@ -59,18 +65,13 @@ def names(
     containing: str = "",
     exactly: Collection[str] | None = None,
     limit: int | None = None,
-) -> list[Name]:
+) -> list[Listed]:
     """In the order of the names."""
-    query = select(channels.c.name, channels.c.platform).where(*_named(workspace_id, containing))
+    query = select(*channels.c[Listed._fields]).where(*_named(workspace_id, containing))
     query = query.where(channels.c.platform.in_(platforms)).order_by(channels.c.name).limit(limit)
     if exactly is not None:
         query = query.where(channels.c.name.in_(exactly))
-    return [Name(*row) for row in connection.execute(query).all()]
-
-
-def options_by_name(connection: Connection, workspace_id: int, names: Collection[str]) -> dict[str, Json]:
-    query = select(channels.c.name, channels.c.options).where(*_named(workspace_id, ""))
-    return dict(connection.execute(query.where(channels.c.name.in_(names))).all())
+    return [Listed(*row) for row in connection.execute(query).all()]
 
 
 def names_by_target(

@@ -96,14 +96,11 @@ class Counts(TypedDict):
 
 
 def counts(caller: Caller) -> Counts:
-    ids = [caller.workspace_id]
     with caller.look() as change:
-        return {
-            "review": len(attention.in_review(change.connection, ids))
-            + len(attention.corrections_in_review(change.connection, ids)),
-            "manual": len(attention.to_post_by_hand(change.connection, ids, change.now)),
-            "failed": len(attention.failed(change.connection, ids)),
-        }
+        review, corrections, manual, failed = attention.counts(
+            change.connection, caller.workspace_id, change.now
+        )
+    return {"review": review + corrections, "manual": manual, "failed": failed}
 
 
 def needs(app: App, callers: Collection[Caller]) -> Needs:

@@ -53,16 +53,15 @@ def channel_choices(
     kinds = [name for name in platforms.OFFERED if blogs is None or platforms.get(name).is_blog == blogs]
     with caller.app.database.read() as connection:
         first = channels.names(connection, caller.workspace_id, kinds, containing=containing, limit=limit + 1)
-        named = channels.names(connection, caller.workspace_id, kinds, exactly=including)
-        found = sorted({*first[:limit], *named}, key=lambda row: row.name.casefold())
-        own = channels.options_by_name(connection, caller.workspace_id, [name for name, _ in found])
+        named = channels.names(connection, caller.workspace_id, kinds, exactly=including) if including else []
+    found = {row.name: row for row in (*first[:limit], *named)}
     items: list[Choice] = [
         {
             "name": name,
             "platform": kind,
-            "defaults": options.defaults(platforms.get(kind).post_options, own.get(name, {})) or {},
+            "defaults": options.defaults(platforms.get(kind).post_options, own) or {},
         }
-        for name, kind in found
+        for name, kind, own in sorted(found.values(), key=lambda row: row.name.casefold())
     ]
     return {"items": items, "more": len(first) > limit}
 
