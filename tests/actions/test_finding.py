@@ -2,6 +2,7 @@
 
 import random
 from contextlib import contextmanager
+from itertools import product
 
 import pytest
 from sqlalchemy import event, text
@@ -12,9 +13,10 @@ from pressrun.actions.views import activity, find, short_slots, slot_search
 from pressrun.actions.views.slot_search import SlotFilter
 from pressrun.core.errors import BadInput
 from pressrun.core.inputs import parse
-from pressrun.core.time import DAY, HOUR, to_iso
+from pressrun.core.time import DAY, HOUR, from_iso, to_iso
 from pressrun.core.words import terms_of
 from pressrun.sandbox import Fault
+from pressrun.store import search_index
 from pressrun.store.lists import found, log_search
 from tests.world import both_databases
 
@@ -56,8 +58,38 @@ def test_a_word_that_is_common_only_far_from_now_is_found_once_and_in_order(worl
         assert [slot["title"] for slot in shown] == [f"Formerly {day}" for day in reversed(wanted)]
         searched = found.Search(world.owner.workspace_id, terms_of("former"), status=status)
         with world.owner.look() as change:
-            upward = found.beside(change.connection, searched, 0, limit, earlier=False)
+            [upward] = found.beside(change.connection, searched, 0, limit, earlier=[False])
         assert [each.slot_id for each in upward] == [day - 1 for day in wanted][:limit]
+
+
+def test_both_sides_of_a_point_are_found_together_by_common_and_rare_words(world):
+    world.connect("mastodon")
+    chance, now, made = random.Random(2), world.clock.now(), []
+    for hour in range(1, 41):
+        shares = {"daily": 0.9, "news": 1, "rare": 0.15, "early": hour < 9, "late": hour > 33}
+        words = [word for word, share in shares.items() if chance.random() < share]
+        at, draft = now + hour * HOUR, chance.random() < 0.3
+        slot = world.post("mastodon", text=" ".join(words), at=to_iso(at), draft=draft)
+        made.append((hour, slot["id"], words, slot["status"]))
+    queries = ("daily", "rare", "daily rare", "news daily", "early", "late daily", "early late")
+    for q, status, hour, limit in product(queries, (None, "scheduled"), (1, 20, 41), (2, 50)):
+        matching = [
+            (at, id) for at, id, words, is_in in made if {*q.split()} <= {*words} and status in (None, is_in)
+        ]
+        earlier, later = [id for at, id in matching if at < hour], [id for at, id in matching if at >= hour]
+        search, edge = found.Search(1, terms_of(q), status=status), search_index.place(now + hour * HOUR)
+        with world.owner.look() as change:
+            sides = found.beside(change.connection, search, edge, limit, earlier=[True, False])
+        assert [[each.slot_id for each in side] for side in sides] == [earlier[::-1][:limit], later[:limit]]
+
+    with world.owner.look() as change:
+        for q in queries:
+            ids, search = (
+                [id for _, id, words, _ in made if {*q.split()} <= {*words}],
+                found.Search(1, terms_of(q)),
+            )
+            assert sorted(found.few_with_keys(change.connection, search, len(ids))) == ids
+            assert not ids or found.few_with_keys(change.connection, search, len(ids) - 1) is None
 
 
 def test_search_ignores_case_and_accents_and_needs_no_spaces(world):
@@ -239,6 +271,12 @@ def test_the_log_is_searched_by_its_words_its_slots_and_its_channel(world):
     check(lambda entry: "Daily" in (entry["title"] or ""), q="daily")
     for channel in ("bluesky", "mastodon"):
         check(lambda entry, channel=channel: entry["channel"] == channel, channel=channel)
+    times = sorted({entry["at"] for entry in whole})
+    for since, until in ((times[0], times[1]), (times[2], times[-1])):
+        period = {"since": from_iso(since), "until": from_iso(until)}
+        during = [entry for entry in whole if since <= entry["at"] < until]
+        check(during.__contains__, **period)
+        check([e for e in during if e["channel"] == "mastodon"].__contains__, channel="mastodon", **period)
     on_both = {"channel": "mastodon", "slot": first["id"]}
     check(lambda entry: (entry["channel"], entry["slot_id"]) == tuple(on_both.values()), **on_both)
     [retry] = [entry for entry in whole if entry["action"] == "retry"]

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, Row, Table, false, func, select, true
 from pressrun.core.inputs import MAX_ID
 from pressrun.core.time import Instant
 from pressrun.store import paging, rows
-from pressrun.store.journal import ACTIONS, Action, Kind
-from pressrun.store.lists.log_search import LogSearch, Plan, Query
+from pressrun.store.journal import Action, Kind
+from pressrun.store.lists.log_search import LogSearch, Plan, Query, Run, runs
 from pressrun.store.schema.publishing import activity, notices
 
 
@@ -63,14 +63,13 @@ def entries(
     end = paging.parse_cursor(cursor, 2) if cursor else (MAX_ID, 0)
     # SQLite may start its search at either the period's end or the cursor, so the two are made to agree.
     first, last = since or 0, min((until or MAX_ID) - 1, end[0])
-    every, kinds = _any_row(workspace_id, action), _kinds_of_row(workspace_id, action)
+    every = _any_row(workspace_id, action)
     if slot_id is not None:
         matches = search.matches(connection) if search else true()
         plan = Plan([every.where(activity.c.slot_id == min(abs(slot_id), MAX_ID), matches)], [])
-    elif search:
-        plan = search.plan(connection, every, kinds, activity.c.at.between(first, last))
     else:
-        plan = Plan([], list(kinds))
+        kinds = _kinds_of_row(workspace_id, action, runs(connection, workspace_id, first, last))
+        plan = search.plan(connection, every, kinds) if search else Plan([], list(kinds))
     horizon = plan.horizon
     queries = [query.where((activity.c.at + 0).between(horizon or first, last)) for query in plan.by_slot]
     queries += [query.where(activity.c.at.between(horizon or first, last)) for query in plan.by_kind]
@@ -94,13 +93,12 @@ def _any_row(workspace_id: int, action: Action | None) -> Query:
     return select(activity).where(row.workspace_id + 0 == workspace_id, *wanted)
 
 
-def _kinds_of_row(workspace_id: int, action: Action | None) -> dict[Query, str]:
-    """The same rows in queries that each follow the workspace's index, with their rows' own action."""
+def _kinds_of_row(workspace_id: int, action: Action | None, found: list[Run]) -> dict[Query, Run]:
+    """The same rows in queries that each follow the workspace's index."""
     return {
-        select(activity).filter_by(workspace_id=workspace_id, action=each, has_move=has_move): each
-        for each in ACTIONS
-        for has_move in ((True,) if each == "transition" else (True, False))
-        if action in (None, each) or (has_move and action == "transition")
+        select(activity).filter_by(workspace_id=workspace_id, action=run.action, has_move=run.has_move): run
+        for run in found
+        if action in (None, run.action) or (run.has_move and action == "transition")
     }
 
 

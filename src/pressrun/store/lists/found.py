@@ -3,14 +3,15 @@
 No one index serves every search, and a planner cannot know where in time a word is common. So the nearest
 rows are read first, which answers a search for what is common there. Only if they do not fill the page is
 the rest read, starting from the status or from the words, whichever has fewer. PostgreSQL reads
-and sorts all that the words give, so a sample first tells it how far it is likely to have to go.
+and sorts all that the words give, so a sample first tells it how far it is likely to have to go, and
+which words are too common to be worth looking up.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from functools import cache
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     BigInteger,
@@ -18,6 +19,7 @@ from sqlalchemy import (
     Connection,
     Select,
     and_,
+    bindparam,
     cast,
     column,
     func,
@@ -26,6 +28,7 @@ from sqlalchemy import (
     table,
     text,
     true,
+    union_all,
 )
 from sqlalchemy.dialects.postgresql import TSQUERY
 
@@ -35,6 +38,7 @@ from pressrun.core.time import SECOND, Instant
 from pressrun.core.words import Term
 from pressrun.store import paging, search_index
 from pressrun.store.bulk import among
+from pressrun.store.results import Query
 from pressrun.store.rows import Condition
 from pressrun.store.schema.publishing import slots
 from pressrun.store.schema.search import FULL_TEXT, slot_labels, slot_words
@@ -47,7 +51,8 @@ _FEW = 3000  # rows, which can be read and sorted in a few milliseconds
 _END = 2**63 - 1
 _EARLIER, _LATER = "e", "l"
 _TIME = func.coalesce(slots.c.scheduled_at, slots.c.created_at)  # as `search_index.place_of` has it
-_row = slot_words.c
+_row, _label = slot_words.c, slot_labels.c
+_OWN_LABELS = _label.workspace_id == bindparam("workspace_id")
 _full_text = table(FULL_TEXT, column("rowid"), column(FULL_TEXT))
 _MOST_STARTS, _MOST_COMPLETIONS = 4, 300
 # It steps from one key to the next. No key has a space, so with one added it sorts right after itself.
@@ -57,9 +62,12 @@ _COMPLETIONS = text(
     "SELECT key FROM steps WHERE key > :start AND key < :end LIMIT :most"
 )
 _SAMPLED, _BY_CHANCE = 64, 2  # rows, and how many of them may match although few others do
+_COMMON = 3 / 4  # of the sample. Testing rows for such a key is quicker than reading its part of the index.
+_OWN = "FROM slot_words WHERE workspace_id = :workspace AND deleted = FALSE"
 _SAMPLE = text(
-    "SELECT (SELECT min(place) FROM slot_words WHERE workspace_id = :workspace AND deleted = FALSE "
-    "AND place >= point) FROM generate_series(CAST(:first AS bigint), :last, :step) AS point"
+    f"SELECT (SELECT min(place) {_OWN} AND place >= point) "
+    f"FROM (SELECT min(place), max(place) {_OWN} AND place BETWEEN :low AND :high) AS ends, "
+    f"generate_series(min, max, (max - min) / {_SAMPLED} + 1) AS point"
 ).columns(column("place"))
 
 
@@ -89,7 +97,9 @@ class Found(NamedTuple):
     slot_id: int
 
 
-_Way: TypeAlias = Callable[[int, int, int], list[Found]]  # from, to, and how many
+class _Sample(NamedTuple):
+    end_of_many: int | None = None  # a place up to which many rows match, unless few do anywhere
+    common: Sequence[Key] = ()
 
 
 class Window(NamedTuple):
@@ -114,7 +124,7 @@ def page(
     paging.check_limit(limit)
     side = _EARLIER if latest_first else _LATER
     edge = _parse(cursor, side)[0] if cursor else _END * latest_first
-    found = beside(connection, search, edge, limit + 1, earlier=latest_first)
+    [found] = beside(connection, search, edge, limit + 1, earlier=[latest_first])
     following = f"{side}{found[limit - 1].place + (not latest_first)}" if len(found) > limit else None
     return [each.slot_id for each in found[:limit]], following
 
@@ -122,8 +132,7 @@ def page(
 def window(connection: Connection, search: Search, cursor: str | None, limit: int, now: Instant) -> Window:
     """Without a cursor, or if its page has become empty, the slots on both sides of that point."""
     edge, is_earlier = _parse(cursor, _EARLIER + _LATER) if cursor else (search_index.place(now), False)
-    before = beside(connection, search, edge, limit + 1, earlier=True)
-    after = beside(connection, search, edge, limit + 1, earlier=False)
+    before, after = beside(connection, search, edge, limit + 1, earlier=[True, False])
     if cursor and (before if is_earlier else after):
         down, up = (limit, 0) if is_earlier else (0, limit)
     else:
@@ -137,21 +146,22 @@ def window(connection: Connection, search: Search, cursor: str | None, limit: in
     )
 
 
-def beside(connection: Connection, search: Search, edge: int, limit: int, *, earlier: bool) -> list[Found]:
-    """Those before the place `edge`, or else from it on. The nearest comes first."""
+def beside(
+    connection: Connection, search: Search, edge: int, limit: int, *, earlier: Sequence[bool]
+) -> list[list[Found]]:
+    """For each of `earlier`, those before the place `edge`, or else from it on. The nearest comes first."""
     if search.terms == []:
-        return []
-    low = search_index.place(search.since or 0)
-    high = search_index.place(search.until + SECOND - 1) if search.until else _END
-    low, high = (low, min(high, edge) - 1) if earlier else (max(low, edge), high - 1)
-    reader = _Reader(connection, search, earlier)
-    found = reader.in_two(
-        low, high, reader.end_of_nearest(low, high), limit, reader.by_place, reader.by_fewest
-    )
+        return [[] for _ in earlier]
+    sides = [_Side(connection, search, edge, limit, each) for each in earlier]
+    for side in sides:
+        side.read_without_words()
+    _read_by_words(connection, search, [side for side in sides if side.is_open])
     if search.named:
-        without_terms = _Reader(connection, replace(search, terms=None), earlier)
-        found += without_terms.by_ids(search.named, low, high, limit)
-    return sorted(set(found), reverse=earlier)[:limit]
+        for side in sides:
+            without_terms = _Side(connection, replace(search, terms=None), edge, limit, side.earlier)
+            without_terms.read_among(search.named)
+            side.found += without_terms.found
+    return [sorted(set(side.found), reverse=side.earlier)[:limit] for side in sides]
 
 
 def has_keys(connection: Connection, keys: Sequence[Key]) -> Condition:
@@ -179,11 +189,17 @@ def _hidden(value: ColumnElement[Any]) -> ColumnElement[Any]:
     return select(value).scalar_subquery()
 
 
-def _with_keys(connection: Connection, keys: Sequence[Key], *, hide: bool = False) -> Select[int, int]:
-    """The rows that the full-text index gives. Of many beginnings, it is asked for the longest."""
-    wholes = [key for key in keys if key.is_whole]
-    starts = sorted((key for key in keys if not key.is_whole), key=lambda key: -len(key.text))
-    asked, others = wholes + starts[:_MOST_STARTS], has_keys(connection, starts[_MOST_STARTS:])
+def _with_keys(
+    connection: Connection, keys: Sequence[Key], common: Sequence[Key], *, hide: bool = False
+) -> Select[int, int]:
+    """The rows that the full-text index gives.
+
+    Of many beginnings it is asked for the longest, and for `common` keys only if there are no others.
+    """
+    rare = [key for key in keys if key not in common] or keys
+    starts = sorted((key for key in rare if not key.is_whole), key=lambda key: -len(key.text))
+    asked = [key for key in rare if key.is_whole] + starts[:_MOST_STARTS]
+    others = has_keys(connection, [key for key in keys if key not in asked])
     if connection.dialect.name != "sqlite":
         words = _hidden(_tsquery(asked)) if hide else _tsquery(asked)
         return select(_row.place, _row.slot_id).where(_row.words.bool_op("@@")(words), others)
@@ -192,133 +208,193 @@ def _with_keys(connection: Connection, keys: Sequence[Key], *, hide: bool = Fals
     return rows.where(_full_text.c[FULL_TEXT].match(query), others)
 
 
-def few_with_keys(connection: Connection, keys: Sequence[Key], most: int) -> list[int] | None:
+def few_with_keys(connection: Connection, search: Search, most: int) -> list[int] | None:
     """The slots' ids, with deleted ones. None if there are more than `most`."""
-    ids = [id for _, id in connection.execute(_with_keys(connection, keys).limit(most + 1)).all()]
+    every = _Side(connection, search, _END, most, earlier=True)
+    common = every.sample().common
+    if common == search.keys and every.has_many_near():
+        return None
+    ids = [
+        id for _, id in connection.execute(_with_keys(connection, search.keys, common).limit(most + 1)).all()
+    ]
     return ids if len(ids) <= most else None
 
 
-class _Reader:
-    """The ways to read the places from `low` to `high`, in one direction."""
+class _Side:
+    """The places on one side of an edge. Reading takes the nearest away, until it has found `limit`."""
 
-    def __init__(self, connection: Connection, search: Search, earlier: bool) -> None:
-        self._connection, self._search, self._earlier = connection, search, earlier
-        self._keys, self._is_sqlite = search.keys, connection.dialect.name == "sqlite"
-        self._own = _row.workspace_id == search.workspace_id, _row.deleted == literal(False)
+    def __init__(self, connection: Connection, search: Search, edge: int, limit: int, earlier: bool) -> None:
+        self._connection, self._search, self._limit, self.earlier = connection, search, limit, earlier
+        self._keys, self.found = search.keys, list[Found]()
+        low = search_index.place(search.since or 0)
+        high = search_index.place(search.until + SECOND - 1) if search.until else _END
+        self._low, self._high = (low, min(high, edge) - 1) if earlier else (max(low, edge), high - 1)
 
-    def _sorted(self, query: Select[int, int], place: ColumnElement[int]) -> Select[int, int]:
-        return query.order_by(place.desc() if self._earlier else place)
+    @property
+    def is_open(self) -> bool:
+        return self._low <= self._high and len(self.found) < self._limit
 
-    def _read(self, query: Select[int, int], place: ColumnElement[int], limit: int) -> list[Found]:
-        return [
-            Found(*row) for row in self._connection.execute(self._sorted(query, place).limit(limit)).all()
-        ]
+    def take(self, last: int | None = None) -> tuple[int, int]:
+        """The ends of the places up to `last`, or of all, which from now on count as read."""
+        low, high = self._low, self._high
+        if self.earlier:
+            low = low if last is None else last
+            self._high = low - 1
+        else:
+            high = high if last is None else last
+            self._low = high + 1
+        return low, high
 
-    def _has_status(self) -> Condition:
+    def _sorted(self, query: Query, place: ColumnElement[int]) -> Query:
+        return query.order_by(place.desc() if self.earlier else place)
+
+    def _has_status(self, slot_id: ColumnElement[int]) -> Condition:
         # With a join, a planner might start from all the slots in that status.
-        status = select(slots.c.status).where(slots.c.id == _row.slot_id).scalar_subquery()
+        status = select(slots.c.status).where(slots.c.id == slot_id).scalar_subquery()
         return status == self._search.status if self._search.status else true()
 
-    def _between(self, low: int, high: int) -> Select[int, int]:
-        return select(_row.place, _row.slot_id).where(*self._own, _row.place.between(low, high))
+    def missing(self, rows: Query, order: ColumnElement[int], *, sort_first: bool = False) -> Query:
+        """The nearest of the rows that have the status, as many as the page lacks."""
+        if sort_first and self._search.status:
+            # Otherwise PostgreSQL looks up every row's status before it sorts.
+            rows = select(self._sorted(rows, order).offset(0).subquery())
+            order = rows.selected_columns[0]
+        rows = rows.where(self._has_status(rows.selected_columns[1]))
+        return self._sorted(rows, order).limit(self._limit - len(self.found))
 
-    def end_of_nearest(self, low: int, high: int) -> int | None:
-        """None if there are no more rows than the nearest."""
-        query = self._sorted(self._between(low, high), _row.place).offset(NEAREST).limit(1)
-        place: int | None = self._connection.scalar(query)
-        return place
+    def read(self, rows: Query, order: ColumnElement[int]) -> None:
+        self.found += map(Found._make, self._connection.execute(self.missing(rows, order)).all())
 
-    def by_place(self, low: int, high: int, limit: int) -> list[Found]:
-        query = self._between(low, high).where(has_keys(self._connection, self._keys))
-        return self._read(query.where(self._has_status()), _row.place, limit)
+    def _between(self, low: int, high: int) -> Query:
+        own = _row.workspace_id == self._search.workspace_id, _row.deleted == literal(False)
+        return select(_row.place, _row.slot_id).where(*own, _row.place.between(low, high))
 
-    def by_fewest(self, low: int, high: int, limit: int) -> list[Found]:
-        if self._search.status not in (None, "published"):  # most slots are published
-            in_status = self._in_status(low, high)
-            if len(ids := self._connection.scalars(in_status.limit(_FEW + 1)).all()) <= _FEW:
-                return self.by_ids(ids, low, high, limit)
-            # Many of one status, such as the scheduled, mostly fill one stretch of time.
-            ends = in_status.with_only_columns(func.min(_TIME), func.max(_TIME))
-            first, last = self._connection.execute(ends).one()
-            low = max(low, search_index.place(first or 0))
-            high = min(high, search_index.place((last or 0) + SECOND))
-        if not self._keys:
-            return self.by_place(low, high, limit)
-        if self._is_sqlite or (last := self._end_of_many(low, high)) is None:
-            return self._by_keys(low, high, limit)
-        return self.in_two(low, high, last, limit, partial(self._by_keys, intersect=True), self._by_keys)
+    def _unread(self) -> Query:
+        return self._sorted(self._between(self._low, self._high), _row.place)
 
-    def in_two(
-        self, low: int, high: int, last: int | None, limit: int, first: _Way, then: _Way
-    ) -> list[Found]:
-        """Up to the place `last` in the `first` way, and the rest only if that does not fill the page."""
-        if last is None:
-            return first(low, high, limit)
-        near, far = ((last, high), (low, last - 1)) if self._earlier else ((low, last), (last + 1, high))
-        found = first(*near, limit)
-        return found + then(*far, limit - len(found)) if len(found) < limit else found
+    def read_without_words(self) -> None:
+        """As far as that is quicker than with the index of the words."""
+        self._read_up_to(self._connection.scalar(self._unread().offset(NEAREST).limit(1)))
+        if self.is_open and self._search.status not in (None, "published"):  # most slots are published
+            self._go_by_status()
+        if self.is_open and not self._keys:
+            self._read_up_to(None)
 
-    def _end_of_many(self, low: int, high: int) -> int | None:
-        """A place up to which many rows match, going by a sample. None if few do anywhere."""
-        ends = self._between(low, high).with_only_columns(func.min(_row.place), func.max(_row.place))
-        first, last = self._connection.execute(ends).one()
-        if first is None:
-            return None
-        sample = {"workspace": self._search.workspace_id, "first": first, "last": last}
-        sample["step"] = (last - first) // _SAMPLED + 1
-        query = select(_row.place, _row.slot_id).where(_row.place.in_(_SAMPLE))
-        query = query.where(has_keys(self._connection, self._keys), self._has_status())
-        place: int | None = self._connection.scalar(
-            self._sorted(query, _row.place + 0).offset(_BY_CHANCE).limit(1), sample
-        )
-        return place
+    def _read_up_to(self, last: int | None) -> None:
+        self.read(self._between(*self.take(last)).where(has_keys(self._connection, self._keys)), _row.place)
 
-    def _in_status(self, low: int, high: int) -> Select[int]:
-        """The slots with the status, in the seconds of these places."""
-        during = _TIME.between(search_index.time_of(low), search_index.time_of(high) + SECOND)
+    def _go_by_status(self) -> None:
+        during = _TIME.between(search_index.time_of(self._low), search_index.time_of(self._high) + SECOND)
         own = {"workspace_id": self._search.workspace_id, "status": self._search.status}
-        return select(slots.c.id).filter_by(**own).where(during)
+        in_status = select(slots.c.id).filter_by(**own).where(during)
+        if len(ids := self._connection.scalars(in_status.limit(_FEW + 1)).all()) <= _FEW:
+            self.read_among(ids)
+            return
+        # Many of one status, such as the scheduled, mostly fill one stretch of time.
+        ends = in_status.with_only_columns(func.min(_TIME), func.max(_TIME))
+        first, last = self._connection.execute(ends).one()
+        self._low = max(self._low, search_index.place(first or 0))
+        self._high = min(self._high, search_index.place((last or 0) + SECOND))
 
-    def by_ids(self, ids: Sequence[int], low: int, high: int, limit: int) -> list[Found]:
+    def read_among(self, ids: Sequence[int]) -> None:
         query = select(_row.place, _row.slot_id).where(among(_row.slot_id, ids), ~_row.deleted)
-        query = query.where(has_keys(self._connection, self._keys), self._has_status())
-        return self._read(query.where((_row.place + 0).between(low, high)), _row.place + 0, limit)
+        query = query.where(has_keys(self._connection, self._keys), (_row.place + 0).between(*self.take()))
+        self.read(query, _row.place + 0)
 
-    def _by_keys(self, low: int, high: int, limit: int, *, intersect: bool = False) -> list[Found]:
-        """With `intersect`, PostgreSQL reads only the rows that the indexes of words and places both give."""
-        query = _with_keys(self._connection, self._keys, hide=intersect).where(~_row.deleted)
-        place, ends = query.selected_columns[0], [literal(end, BigInteger) for end in (low, high)]
-        query = query.where(place.between(*(map(_hidden, ends) if intersect else ends)))
-        # SQLite's index has the order. Adding 0 keeps PostgreSQL from reading every row in search of it.
-        order = place if self._is_sqlite else place + 0
-        if self._search.status and not self._is_sqlite:
-            # It would look up every row's status before it sorts, and the first rows nearly always do.
-            first = self._read(query, order, NEAREST + limit)
-            found = self.by_ids([each.slot_id for each in first], low, high, limit)
-            if len(found) == limit or len(first) < NEAREST + limit:
-                return found
-        return self._read(query.where(self._has_status()), order, limit)
+    def sample(self) -> _Sample:
+        """SQLite needs none, as it stops reading the index once it has enough."""
+        if self._connection.dialect.name == "sqlite":
+            return _Sample()
+        tests = self._has_status(_row.slot_id), *(has_keys(self._connection, [key]) for key in self._keys)
+        query = self._sorted(select(_row.place, *tests).where(_row.place.in_(_SAMPLE)), _row.place + 0)
+        given = {"workspace": self._search.workspace_id, "low": self._low, "high": self._high}
+        rows = self._connection.execute(query, given).all()
+        matching = [place for place, *passed in rows if all(passed)]
+        common = [
+            key for n, key in enumerate(self._keys, 2) if sum(row[n] for row in rows) > _COMMON * len(rows)
+        ]
+        return _Sample(next(iter(matching[_BY_CHANCE:]), None), common)
+
+    def has_many_near(self) -> bool:
+        """Whether more than `limit` have the keys among twice as many of the nearest rows."""
+        has_them = has_keys(self._connection, self._keys).label("has_them")
+        near = self._unread().with_only_columns(has_them).limit(2 * self._limit).subquery()
+        return bool(self._connection.scalar(select(near).where(near.c.has_them).offset(self._limit).limit(1)))
 
 
-def _spelling(workspace_id: int, label: ColumnElement[int] | int) -> Select[str]:
+def _read_by_words(connection: Connection, search: Search, sides: list[_Side]) -> None:
+    if connection.dialect.name == "sqlite":  # whose index has the order
+        for side in sides:
+            rows = _with_keys(connection, search.keys, ()).where(~_row.deleted)
+            place = rows.selected_columns[0]
+            side.read(rows.where(place.between(*side.take())), place)
+        return
+    samples = {side: side.sample() for side in sides}
+    common = [key for key in search.keys if all(key in each.common for each in samples.values())]
+    ends = {side: each.end_of_many for side, each in samples.items()}
+    while ends:
+        _read_at_once(connection, search.keys, common, ends)
+        ends = {side: None for side in ends if side.is_open}
+
+
+def _read_at_once(
+    connection: Connection, keys: Sequence[Key], common: Sequence[Key], ends: dict[_Side, int | None]
+) -> None:
+    """Each side up to its end. PostgreSQL reads all of a word's index however few places it is asked for."""
+    parts = {side: side.take(last) for side, last in ends.items()}
+    places = [place for part in parts.values() for place in part]
+    bounds = [literal(place, BigInteger) for place in (min(places), max(places))]
+    # Where many rows match, only those are read that the indexes of words and places both give.
+    hide = any(ends.values())
+    rows = _with_keys(connection, keys, common, hide=hide).where(~_row.deleted)
+    matching = rows.where(_row.place.between(*(map(_hidden, bounds) if hide else bounds))).cte()
+    # Adding 0 keeps it from reading every row in search of the order.
+    every = select((matching.c.place + 0).label("place"), matching.c.slot_id)
+    place = every.selected_columns[0]
+    queries = [
+        side.missing(every.where(place.between(*part)), place, sort_first=True)
+        for side, part in parts.items()
+    ]
+    found = [*map(Found._make, connection.execute(union_all(*queries)).all())]
+    for side, (low, high) in parts.items():
+        side.found += [each for each in found if low <= each.place <= high]
+
+
+def _spelling(label: ColumnElement[int]) -> ColumnElement[str]:
     """A label is spelled as its newest slot has it."""
-    row = slot_labels.c
-    named = select(row.name).where(row.workspace_id == workspace_id, row.label == label)
-    return named.order_by(row.slot_id.desc()).limit(1)
+    named = select(_label.name).where(_OWN_LABELS, _label.label == label)
+    return named.order_by(_label.slot_id.desc()).limit(1).scalar_subquery()
 
 
-def label_name(connection: Connection, workspace_id: int, number: int) -> str | None:
-    """None if no slot has it."""
-    return connection.scalar(_spelling(workspace_id, number))
+@cache
+def _every_label() -> Select[str]:
+    """It steps from one label to the next in the index, and so reads two rows for each."""
+    lowest = select(func.min(_label.label).label("label")).where(_OWN_LABELS)
+    steps = lowest.cte(recursive=True)
+    following = lowest.where(_label.label > steps.c.label).scalar_subquery()
+    steps = steps.union_all(select(following).where(steps.c.label.is_not(None)))
+    return (
+        select(_spelling(steps.c.label))
+        .select_from(steps)
+        .where(steps.c.label.is_not(None))
+        .limit(MOST_LABELS)
+    )
 
 
 def labels(connection: Connection, workspace_id: int) -> list[str]:
-    """It steps from one label to the next in the index, and so reads two rows for each."""
-    row = slot_labels.c
-    lowest = select(func.min(row.label).label("label")).where(row.workspace_id == workspace_id)
-    steps = lowest.cte(recursive=True)
-    following = lowest.where(row.label > steps.c.label).scalar_subquery()
-    steps = steps.union_all(select(following).where(steps.c.label.is_not(None)))
-    name = _spelling(workspace_id, steps.c.label).scalar_subquery()
-    query = select(name).select_from(steps).where(steps.c.label.is_not(None)).limit(MOST_LABELS)
-    return list(connection.scalars(query))
+    return list(connection.scalars(_every_label(), {"workspace_id": workspace_id}))
+
+
+@cache
+def _spellings(count: int) -> Query:
+    return select(*(_spelling(bindparam(f"label_{n}")) for n in range(count)))
+
+
+def label_names(connection: Connection, workspace_id: int, numbers: Iterable[int]) -> Sequence[str | None]:
+    """For a few labels. One that no slot has is None."""
+    given = {f"label_{n}": number for n, number in enumerate(numbers)}
+    return (
+        connection.execute(_spellings(len(given)), {**given, "workspace_id": workspace_id}).one()
+        if given
+        else ()
+    )

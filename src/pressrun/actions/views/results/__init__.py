@@ -18,7 +18,7 @@ from pressrun.core.wallclock import on
 from pressrun.publishing.counted import why_not_counted
 from pressrun.store import paging, results, search_figures
 from pressrun.store.change import Change
-from pressrun.store.lists.found import label_name
+from pressrun.store.lists.found import label_names
 from pressrun.store.periods import Period
 from pressrun.store.records import Article, Channel
 
@@ -187,11 +187,8 @@ def _channels(change: Change, tallies: dict[int, Tally]) -> list[ChannelResults]
 
 def _labels(caller: Caller, change: Change, tallies: dict[int, Tally]) -> list[LabelResults]:
     """Stored sums may still have a label that has been taken off since."""
-    return [
-        {"label": name, "totals": tally.view()}
-        for number, tally in tallies.items()
-        if (name := label_name(change.connection, caller.workspace_id, number))
-    ]
+    named = zip(label_names(change.connection, caller.workspace_id, tallies), tallies.values(), strict=True)
+    return [{"label": name, "totals": tally.view()} for name, tally in named if name]
 
 
 def _links(change: Change, days: Days, article_ids: Iterable[int]) -> dict[int, list[LiveLink]]:
