@@ -10,7 +10,7 @@ from pressrun.actions.views import results
 from pressrun.actions.views.results import posts, report
 from pressrun.automation import day_sums as summing
 from pressrun.core.errors import NotFound
-from pressrun.core.time import DAY, from_iso
+from pressrun.core.time import DAY, from_iso, to_iso
 from pressrun.sandbox import Fault
 from pressrun.store import day_sums
 from tests.world import both_databases
@@ -131,6 +131,26 @@ def test_another_workspace_sees_none_of_it(world, blog):
     assert results.of_period(other)["totals"]["posts"] == len(posts.of_period(other)["items"]) == 0
     with pytest.raises(NotFound):
         posts.of_article(other, 1)
+
+
+@both_databases
+def test_day_sums_rank_ties_as_the_posts_do_on_every_page(world, blog, monkeypatch):
+    for number, likes in enumerate([2, None, 0, 2, 5, None, 0]):
+        blog.publish(f"Article {number}", **({} if likes is None else {"likes": likes}))
+
+    def pages():
+        views = [
+            results.of_period(world.owner, cursor=str(skip), limit=2, most_channels=1) for skip in range(9)
+        ]
+        return views[0]["summed_at"], [view | {"summed_at": None} for view in views]
+
+    _, from_posts = pages()
+    titles = [view["articles"][0]["title"][-1] for view in from_posts[:7]]
+    assert "".join(titles) == "4306251" and {view["article_count"] for view in from_posts} == {7}
+    for module in (day_sums, summing):
+        monkeypatch.setattr(module, "MANY_POSTS", 2)
+    asyncio.run(summing.renew(world.app))
+    assert pages() == (to_iso(world.clock.now()), from_posts)
 
 
 @both_databases

@@ -46,7 +46,9 @@ class Tally(NamedTuple):
 
 
 def together(tallies: Iterable[Tally]) -> Tally:
-    posts, sums, known = zip(Tally(), *tallies, strict=True)
+    if len(every := list(tallies)) == 1:
+        return every[0]
+    posts, sums, known = zip(Tally(), *every, strict=True)
     return Tally(sum(posts), [*map(sum, zip(*sums, strict=True))], [*map(sum, zip(*known, strict=True))])
 
 

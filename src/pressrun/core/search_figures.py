@@ -22,15 +22,13 @@ class Figure(NamedTuple):
 
 def added(figures: Sequence[Figure]) -> Figure:
     """Positions weigh by their impressions, as in Search Console's own averages."""
-    impressions = sum(each.impressions for each in figures)
-    weighted = sum((each.position or 0) * each.impressions for each in figures)
-    return Figure(
-        min(each.first for each in figures),
-        max(each.last for each in figures),
-        sum(each.clicks for each in figures),
-        impressions,
-        round(weighted / impressions, 2) if impressions else None,
+    firsts, lasts, clicks, each_shown, positions = zip(*figures, strict=True)
+    impressions = sum(each_shown)
+    weighted = sum(
+        [position * shown for position, shown in zip(positions, each_shown, strict=True) if position]
     )
+    position = round(weighted / impressions, 2) if impressions else None
+    return Figure(min(firsts), max(lasts), sum(clicks), impressions, position)
 
 
 def _apart(figures: Iterable[Figure], enough: int | None = None) -> list[Figure]:

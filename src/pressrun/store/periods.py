@@ -8,8 +8,9 @@ from operator import add
 from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import bindparam, literal_column, select, union_all
+from sqlalchemy import bindparam, func, literal_column, select, union_all
 
+from pressrun.core.inputs import MAX_ID
 from pressrun.core.results import TOTALS, Tally, together
 from pressrun.core.time import Instant, to_datetime
 from pressrun.store import bulk, day_sums, results
@@ -34,7 +35,8 @@ def _runs_of(days: int) -> Query:
 _IS_CHOSEN = bulk.among(sums.c.subject)
 _OF_RUNS = added(union_all(*map(_runs_of, RUNS)).subquery())
 _CHOSEN_OF_RUNS = added(union_all(*(_runs_of(days).where(_IS_CHOSEN) for days in RUNS)).subquery())
-_CHOSEN_OF_DAYS = OF_DAYS.where(_IS_CHOSEN)
+# Adding 0 keeps PostgreSQL from going through the period once for each subject.
+_CHOSEN_OF_DAYS = OF_DAYS.where(bulk.among(sums.c.subject + 0))
 
 
 def _with_runs(bounds: _Bounds, zone: ZoneInfo, lengths: Sequence[int]) -> dict[str, Any]:
@@ -59,11 +61,15 @@ def _gains(kind: Kind) -> Query:
 
 
 @cache
-def _ranking(query: Query) -> bulk.Packed:
-    """Only the subject, its posts, their interactions, and for how many of them those are known."""
+def _ranking(query: Query, *, newest_first: bool) -> bulk.Packed:
+    """The `most` first that `_ranked` would give: the subject, its posts, their interactions, for how many of
+    them those are known, and the number of all subjects."""
     columns = query.selected_columns
     few = query.with_only_columns(*columns[:3], columns[2 + len(TOTALS)], maintain_column_froms=True)
-    return bulk.Packed(select(few.subquery()))
+    id, posts, total, known = few.subquery().c
+    order = total.desc(), known == 0, posts.desc(), id.desc() if newest_first else id
+    first = select(id, posts, total, known, func.count().over()).order_by(*order).limit(bindparam("most"))
+    return bulk.Packed(select(first.subquery()))
 
 
 def _merged(parts: Iterable[dict[int, Tally]]) -> dict[int, Tally]:
@@ -71,7 +77,7 @@ def _merged(parts: Iterable[dict[int, Tally]]) -> dict[int, Tally]:
     for part in parts:
         for subject, tally in part.items():
             found[subject].append(tally)
-    return {subject: together(each) if each[1:] else each[0] for subject, each in found.items()}
+    return {subject: together(each) for subject, each in found.items()}
 
 
 class Period:
@@ -125,24 +131,26 @@ class Period:
 
     def best(self, kind: Kind, limit: int | None, skip: int = 0) -> tuple[dict[int, Tally], int]:
         """The subjects with the most interactions first, and how many there are in all."""
-        in_runs, rest = kind == "channel", self._rest(kind)
+        in_runs, newest_first, rest = kind == "channel", kind == "article", self._rest(kind)
         # Ranking takes three of the fifteen sums, so the others are added up only for those that are shown.
-        ranking = _ranking(_OF_RUNS if in_runs else OF_DAYS)
-        rows: list[Sequence[int]] = [
-            (id, t.posts, t.sums[0], t.known[0]) for part in rest for id, t in part.items()
+        ranking = _ranking(_OF_RUNS if in_runs else OF_DAYS, newest_first=newest_first)
+        # Where parts have yet to be added together, any subject may turn out to be among the best.
+        most = skip + limit if limit and len(self._from_sums) == 1 and not any(rest) else MAX_ID
+        summed = [
+            row for each in self._from_sums for row in ranking(self._connection, **each, kind=kind, most=most)
         ]
-        for each in self._from_sums:
-            rows += ranking(self._connection, **each, kind=kind)
-        ranked = _ranked(rows, newest_first=kind == "article")
+        others = [(id, t.posts, t.sums[0], t.known[0]) for part in rest for id, t in part.items()]
+        ranked = _ranked([*(row[:-1] for row in summed), *others], newest_first=newest_first)
+        count = max(len(ranked), summed[0][-1] if summed else 0)
         ids = ranked[skip:][:limit]
         stored = self._sums(_CHOSEN_OF_RUNS if in_runs else _CHOSEN_OF_DAYS, kind, ids=ids)
         tallies = _merged([*stored, *({id: part[id] for id in ids if id in part} for part in rest)])
         # Unless the transaction holds still, the sums may be replaced between the two queries.
-        return {id: tallies[id] for id in ids if id in tallies}, len(ranked)
+        return {id: tallies[id] for id in ids if id in tallies}, count
 
 
 def _ranked(rows: bulk.Rows, *, newest_first: bool) -> list[int]:
-    """A subject may have several of the rows that `_ranking` gives."""
+    """A subject may have several rows."""
     found: dict[int, Sequence[int]] = {}
     for row in rows:
         id = row[0]

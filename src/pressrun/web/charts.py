@@ -64,6 +64,10 @@ def measures(totals: Totals) -> list[str]:
     return sorted(_MEASURES, key=lambda name: totals.get(name) is None)[:4]
 
 
+def percent(number: float) -> str:
+    return f"{round(number, 2)}%"
+
+
 def day_words(day: str | date) -> str:
     day = date.fromisoformat(str(day))
     return f"{day.day} {day:%b}"

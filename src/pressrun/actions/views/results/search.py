@@ -1,10 +1,14 @@
 """Search figures as every face shows them."""
 
 from collections.abc import Sequence
+from datetime import date
+from functools import lru_cache
 
 from typing_extensions import TypedDict
 
 from pressrun.core.search_figures import Figure, added
+
+_written = lru_cache(maxsize=1024)(date.isoformat)  # every article's figures have the same days
 
 
 class SearchView(TypedDict):
@@ -18,8 +22,8 @@ class SearchView(TypedDict):
 
 def search_view(figure: Figure) -> SearchView:
     return {
-        "first_day": str(figure.first),
-        "last_day": str(figure.last),
+        "first_day": _written(figure.first),
+        "last_day": _written(figure.last),
         "days": figure.days,
         "clicks": figure.clicks,
         "impressions": figure.impressions,
