@@ -200,6 +200,38 @@ async def test_a_connection_is_not_kept_when_the_caller_says_close(http):
     assert [reply.body for reply in replies] == [b"ok", b"ok"]
 
 
+async def test_a_reply_may_have_no_body_or_end_with_its_connection(http):
+    heads = []
+
+    async def answer(reader, writer):
+        heads.append(await head(reader))
+        writer.write(OK.removesuffix(b"ok"))
+        heads.append(await head(reader))
+        writer.write(b"HTTP/1.0 200 OK\r\n\r\nto the end")
+
+    async with raw_server(answer) as url:
+        replies = [await http.request(method, url) for method in ("HEAD", "GET")]
+    assert [reply.body for reply in replies] == [b"", b"to the end"]
+    assert [sent.count(b"User-Agent: Pressrun/") for sent in heads] == [1, 1]
+
+
+@pytest.mark.parametrize("begun", [b"", OK[:-1]])
+async def test_a_connection_whose_reply_was_given_up_is_closed(http, begun):
+    """The rest of that reply would otherwise be taken for the next call's."""
+    closed = asyncio.Event()
+
+    async def stall(reader, writer):
+        await head(reader)
+        writer.write(begun)
+        await reader.read()
+        closed.set()
+
+    async with raw_server(stall) as url:
+        with pytest.raises(Unknown, match="did not answer"):
+            await http.request("POST", url, timeout=200)
+        await asyncio.wait_for(closed.wait(), 2)
+
+
 async def test_a_failure_to_connect_surely_sent_nothing_and_names_only_the_host(http):
     with pytest.raises(Retry, match=r"Could not connect to 127\.0\.0\.1") as retry:
         await http.request("POST", f"http://127.0.0.1:{free_port()}/hooks/secret")

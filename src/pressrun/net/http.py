@@ -1,11 +1,14 @@
-"""All outbound HTTP goes through here, and so past the address guard."""
+"""All outbound HTTP goes through here, and so past the address guard.
+
+It uses aiohttp's connectors without a session. What a session adds is unwanted here: cookies, redirects, and
+sending a request again when its connection breaks.
+"""
 
 import asyncio
 import math
 import socket
 from collections.abc import Collection, Mapping
 from contextlib import ExitStack, suppress
-from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 from time import monotonic
@@ -14,6 +17,7 @@ from urllib.parse import urljoin
 
 import aiohttp
 from aiohttp.abc import ResolveResult
+from aiohttp.connector import Connection
 from yarl import URL
 
 from pressrun import __version__
@@ -26,6 +30,7 @@ from pressrun.net.verdicts import Rejected, Retry, Unknown
 
 MAX_REPLY = 16_000_000
 MAX_REDIRECTS = 5
+_USER_AGENT = {"User-Agent": f"Pressrun/{__version__}"}
 _READ_AT_ONCE = 256_000  # bytes; streaming a smaller file saves no memory, and needs a thread
 
 
@@ -49,14 +54,13 @@ class _PublicResolver(aiohttp.ThreadedResolver):
         return found
 
 
-_deadline: ContextVar[float] = ContextVar("deadline")
-
-
 class _Punctual(aiohttp.ClientRequest):
     """Sends nothing once its time is up. A process that was frozen gets here before its timers fire."""
 
+    deadline = 0.0  # by the monotonic clock
+
     async def write_bytes(self, *arguments: Any, **options: Any) -> None:
-        if monotonic() < _deadline.get():
+        if monotonic() < self.deadline:
             await super().write_bytes(*arguments, **options)
 
 
@@ -66,14 +70,14 @@ class Http:
     def __init__(self, clock: Clock, private_hosts: Collection[str] = ()) -> None:
         self.clock = clock
         self._private_hosts = private_hosts
-        self._sessions: dict[tuple[bool, bool], aiohttp.ClientSession] = {}
+        self._pools: dict[tuple[bool, bool], aiohttp.TCPConnector] = {}
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for session in self._sessions.values():
-            await session.close()
+        for pool in self._pools.values():
+            await pool.close()
 
     async def request(
         self,
@@ -89,31 +93,25 @@ class Http:
     ) -> Reply:
         """Raises Retry if the request surely did not leave, and Unknown if it may have."""
         address, host, exempt = self._guarded(url, trusted)
-        _deadline.set(monotonic() + timeout / SECOND)
-        once = headers is not None and headers.get("Connection") == "close"
-        try:
-            with ExitStack() as files:
-                async with self._session(exempt, once).request(
-                    method,
-                    address,
-                    headers=headers,
-                    data=body if body is None or isinstance(body, bytes) else _stream(body, files),
-                    timeout=_timeout(timeout),
-                    allow_redirects=False,
-                ) as response:
+        headers, deadline = {**_USER_AGENT, **(headers or {})}, monotonic() + timeout / SECOND
+        pool = self._pool(exempt, once=headers.get("Connection") == "close")
+        with ExitStack() as files:
+            data = body if body is None or isinstance(body, bytes) else _stream(body, files)
+            request = _Punctual(method, address, headers=headers, data=data, loop=asyncio.get_running_loop())
+            request.deadline = deadline
+            connection = await _connect(pool, request, timeout)
+            try:
+                async with asyncio.timeout(deadline - monotonic()):
+                    response = await request.send(connection)
+                    await response.start(connection)
                     content = await _read(response, limit, into)
-        except aiohttp.ClientConnectorCertificateError as error:
-            raise Retry(f"The certificate of {host} is not valid: {error.certificate_error}") from None
-        except aiohttp.ClientConnectorError as error:
-            if isinstance(error.os_error, _Private):
-                raise _refusal(host) from None
-            raise Retry(f"Could not connect to {host}: {error.strerror or 'no route'}") from None
-        except aiohttp.ConnectionTimeoutError:
-            raise Retry(f"Could not connect to {host}: timed out") from None
-        except TimeoutError:
-            raise Unknown(f"{host} did not answer within {format_duration(timeout)}") from None
-        except (aiohttp.ClientError, OSError) as error:
-            raise Unknown(f"The connection to {host} broke ({type(error).__name__})") from None
+            except TimeoutError:
+                raise Unknown(f"{host} did not answer within {format_duration(timeout)}") from None
+            except (aiohttp.ClientError, OSError) as error:
+                raise Unknown(f"The connection to {host} broke ({type(error).__name__})") from None
+            finally:
+                # After a whole reply, the connection is back in its pool, and this does not close it.
+                (request.response or connection).close()
         return Reply(response.status, response.headers, content, self.clock.now())
 
     async def fetch(self, url: str, *, headers: Mapping[str, str] | None = None, **options: Any) -> Reply:
@@ -142,13 +140,13 @@ class Http:
         """Open connections for calls that are about to be made. This sends nothing, and cannot fail."""
         with suppress(Rejected, TimeoutError), ExitStack() as opened:
             address, _, exempt = self._guarded(origin, trusted)
-            connector = self._session(exempt, once=False).connector
+            pool = self._pool(exempt, once=False)
             request = aiohttp.ClientRequest("GET", address, loop=asyncio.get_running_loop())
 
             async def connect() -> None:
-                with suppress(aiohttp.ClientError, OSError):
-                    if connector:  # each is held until the end, or the next would be given the same one
-                        opened.callback((await connector.connect(request, [], _timeout(timeout))).release)
+                with suppress(Rejected, Retry):
+                    # Each is held until the end, or the next would be given the same one.
+                    opened.callback((await _connect(pool, request, timeout)).release)
 
             async with asyncio.timeout(timeout / SECOND), asyncio.TaskGroup() as group:
                 for _number in range(count):
@@ -163,22 +161,34 @@ class Http:
             raise _refusal(host)
         return address, host, exempt
 
-    def _session(self, exempt: bool, once: bool) -> aiohttp.ClientSession:
+    def _pool(self, exempt: bool, once: bool) -> aiohttp.TCPConnector:
         # Separate pools, so that a connection opened for a trusted address never serves a guarded call.
-        if (exempt, once) not in self._sessions:
+        if (exempt, once) not in self._pools:
             resolver = aiohttp.ThreadedResolver() if exempt else _PublicResolver()
             # Many servers drop an idle connection at 5 s, and a post sent into that gap is in doubt.
             reuse: dict[str, Any] = {"force_close": True} if once else {"keepalive_timeout": 4}
-            connector = aiohttp.TCPConnector(limit=0, resolver=resolver, **reuse)
-            session = self._sessions[exempt, once] = aiohttp.ClientSession(
-                connector=connector,
-                request_class=_Punctual,
-                cookie_jar=aiohttp.DummyCookieJar(),
-                headers={"User-Agent": f"Pressrun/{__version__}"},
-            )
-            # aiohttp would repeat a PUT on a broken connection by itself; it has no public switch.
-            session._retry_connection = False
-        return self._sessions[exempt, once]
+            self._pools[exempt, once] = aiohttp.TCPConnector(limit=0, resolver=resolver, **reuse)
+        return self._pools[exempt, once]
+
+
+async def _connect(
+    pool: aiohttp.TCPConnector, request: aiohttp.ClientRequest, timeout: Duration
+) -> Connection:
+    """A connection that is ready for the request. Nothing has been sent if this fails."""
+    try:
+        connection = await pool.connect(request, [], _connect_timeout(timeout))
+    except aiohttp.ClientConnectorCertificateError as error:
+        raise Retry(f"The certificate of {request.host} is not valid: {error.certificate_error}") from None
+    except aiohttp.ClientConnectorError as error:
+        if isinstance(error.os_error, _Private):
+            raise _refusal(request.host) from None
+        raise Retry(f"Could not connect to {request.host}: {error.strerror or 'no route'}") from None
+    except (aiohttp.ClientError, OSError) as error:
+        cause = "timed out" if isinstance(error, TimeoutError) else type(error).__name__
+        raise Retry(f"Could not connect to {request.host}: {cause}") from None
+    if connection.protocol is not None:
+        connection.protocol.set_response_params(skip_payload=request.method == "HEAD", read_until_eof=True)
+    return connection
 
 
 @lru_cache(maxsize=4096)
@@ -191,10 +201,9 @@ def _parse(url: str) -> tuple[URL, str, str]:
 
 
 @lru_cache(maxsize=64)
-def _timeout(timeout: Duration) -> aiohttp.ClientTimeout:
-    # Connecting gives up first, so that such a timeout is known to have sent nothing.
-    seconds = timeout / SECOND
-    return aiohttp.ClientTimeout(total=seconds, connect=seconds * 0.8, ceil_threshold=math.inf)
+def _connect_timeout(timeout: Duration) -> aiohttp.ClientTimeout:
+    # The rest of the time is left for the reply.
+    return aiohttp.ClientTimeout(connect=timeout / SECOND * 0.8, ceil_threshold=math.inf)
 
 
 def _refusal(host: str) -> Rejected:
