@@ -70,9 +70,7 @@ def run(main: Coroutine[Any, Any, None]) -> None:
     # A burst makes many short-lived objects, and the default thresholds would rescan them all the time. But a
     # collection stops every thread, so none may have more than two lots of them to go through.
     gc.set_threshold(threads.COLLECT_AFTER, 0, 1000)
-    # The store's thread needs the interpreter between statements, and should not queue for it. It asks
-    # only once the holder has kept it this long without a break, and an import makes a break at every row.
-    sys.setswitchinterval(0.0001)
+    threads.set_switching()
     if sys.platform == "win32":
         asyncio.run(_with_full_collections(main))
         return

@@ -1,6 +1,7 @@
 """Running blocking work from an event loop, such that no workspace can take another's threads."""
 
 import gc
+import sys
 from collections.abc import Callable
 from typing import Literal, TypeAlias, TypeVar
 
@@ -17,6 +18,12 @@ THREADS: dict[Work, int] = {"read": 8, "write": 8, "upload": 4, "attachment": 2,
 COLLECT_AFTER = 150_000
 _COLLECT_AFTER_IN_REQUESTS = 10_000
 
+# Seconds for which a thread may keep the interpreter from one that waits. The store's thread needs it between
+# statements, and asks only once the holder has gone that long without a break. An import makes a break at
+# every row, so the time is short. But a burst of posts would then spend a tenth of its CPU time on switching.
+_SWITCH_AFTER = 0.0001
+_SWITCH_AFTER_IN_BURSTS = 0.0005
+
 _T = TypeVar("_T")
 _limiters: RunVar[dict[tuple[int | None, Work], CapacityLimiter]] = RunVar("limiters")
 
@@ -32,12 +39,17 @@ def are_idle() -> bool:
     return not any(limiter.borrowed_tokens for limiter in _limiters.get({}).values())
 
 
+def set_switching(*, in_burst: bool = False) -> None:
+    sys.setswitchinterval(_SWITCH_AFTER_IN_BURSTS if in_burst and are_idle() else _SWITCH_AFTER)
+
+
 async def in_thread(workspace_id: int | None, work: Work, call: Callable[[], _T]) -> _T:
     """Whoever acts in no workspace, such as a person who signs in, shares the threads of None."""
     if (limiters := _limiters.get(None)) is None:
         _limiters.set(limiters := {})
     if (workspace_id, work) not in limiters:
         limiters[workspace_id, work] = CapacityLimiter(THREADS[work])
+    set_switching()
     if work != "attachment":
         gc.set_threshold(_COLLECT_AFTER_IN_REQUESTS)
     try:

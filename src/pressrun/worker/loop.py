@@ -13,6 +13,7 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from pressrun.app import App
+from pressrun.core import threads
 from pressrun.core.errors import Unavailable
 from pressrun.core.time import SECOND
 from pressrun.net.http import Http
@@ -24,11 +25,12 @@ log = logging.getLogger(__name__)
 _T = TypeVar("_T")
 
 _MANY_SERVED = 250  # workspaces
+_BURST = 250  # claims in hand
 
 # All in seconds.
 UPKEEP_EVERY = 10.0
 STUCK_AFTER = 10.0  # in one use of the store; the worker's heartbeats would go on, so nobody else can tell
-_LOOK_EVERY = 1.0  # for claims to recover, and workspaces to release
+_RECOVER_EVERY = 1.0  # and release workspaces
 _WHEN_CONTENDED = 0.01
 _WHEN_UNAVAILABLE = 0.5
 
@@ -48,7 +50,7 @@ class Worker:
         # A thread of its own, so that no slow job elsewhere can delay a due post.
         self._thread = ThreadPoolExecutor(1, "pressrun-store")
         self._woken = asyncio.Event()
-        self._upkeep_at = self._look_at = self._released_at = 0.0
+        self._upkeep_at = self._recover_at = self._released_at = 0.0
         self._seen_at = 0 if starting else app.clock.now()  # at the last upkeep
         self._in_hand = InHand(app, http, self.wake)
         self._link_checks: set[asyncio.Task[None]] = set()  # until a cycle has begun after their end
@@ -105,7 +107,7 @@ class Worker:
 
     async def _rest(self, cycle: Cycle, seconds: float) -> None:
         if self.deliveries.served:
-            seconds = min(seconds, self._look_at - monotonic())
+            seconds = min(seconds, self._recover_at - monotonic())
         if self.deliveries.untaken:  # their workspaces are locked
             seconds = min(seconds, _WHEN_CONTENDED)
         if cycle.next_wake is not None:
@@ -134,17 +136,17 @@ class Worker:
             with _surviving("Taking workspaces"):
                 answers = await self._in_thread(serving.take, self._app, self.name, delivered)
             deliveries.settle(answers)
-        due = monotonic() >= self._look_at
+        due = monotonic() >= self._recover_at
         if deliveries.served and (delivered or due):
             with _surviving("Recovering claims"):
                 await self._in_thread(upkeep.recover, self._app, self._in_hand.work_ids(), self._served())
         if due:
             # Releasing reads every workspace that is served, which would slow a burst over a thousand.
-            rest = _LOOK_EVERY * min(len(deliveries.served) // _MANY_SERVED, 4)
+            rest = _RECOVER_EVERY * min(len(deliveries.served) // _MANY_SERVED, 4)
             if self._in_hand.stopping or monotonic() >= self._released_at + rest:
                 await self._release(everything=self._in_hand.stopping)
                 self._released_at = monotonic()
-            self._look_at = monotonic() + _LOOK_EVERY
+            self._recover_at = monotonic() + _RECOVER_EVERY
 
     async def _release(self, *, everything: bool) -> None:
         if served := self._served():
@@ -161,6 +163,7 @@ class Worker:
         busy = None if in_hand.stopping else in_hand.busy()
         cycle = await self._in_thread(self._cycles.take, list(in_hand.reports), busy, self._served())
         in_hand.apply(cycle)
+        threads.set_switching(in_burst=len(in_hand.claims) >= _BURST)
         if cycle.soon_due and cycle.next_wake:
             in_hand.spawn(read_ahead.connect(self._app, self._http, cycle.soon_due, cycle.next_wake))
         for slot in cycle.unchecked:
