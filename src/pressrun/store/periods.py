@@ -62,8 +62,11 @@ def _gains(kind: Kind) -> Query:
 
 @cache
 def _ranking(query: Query, *, newest_first: bool) -> bulk.Packed:
-    """The `most` first that `_ranked` would give: the subject, its posts, their interactions, for how many of
-    them those are known, and the number of all subjects."""
+    """The first `most`, in the order of `_ranked`.
+
+    Each has the subject, its posts, their interactions, for how many those are known, and how many subjects
+    there are in all.
+    """
     columns = query.selected_columns
     few = query.with_only_columns(*columns[:3], columns[2 + len(TOTALS)], maintain_column_froms=True)
     id, posts, total, known = few.subquery().c
