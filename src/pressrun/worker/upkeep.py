@@ -67,15 +67,12 @@ def recover(app: App, in_hand: Container[tuple[int, str]], served: Served = None
     Only one worker serves a workspace, so they are a dead worker's, or its own from a commit whose
     acknowledgement was lost.
     """
-    with app.database.read() as connection:
+    with app.change("worker") as change:
         dead = {
             claim.work_id: claim.workspace_id
-            for claim in work.claimed(connection)
+            for claim in work.claimed(change.connection)
             if claim.work_id not in in_hand and (served is None or claim.workspace_id in served)
         }
-    if not dead:
-        return
-    with app.change("worker") as change:
         locked = lock_served(change, dead.values(), served)
         for each in change.load_work([id for id in dead if dead[id] in locked]).values():
             if each.claim is not None:
