@@ -176,21 +176,20 @@ def test_a_worker_that_is_told_to_stop_hands_its_workspaces_on_at_once(world, st
     assert texts(network) == ["First", "Second"]
 
 
-async def test_a_worker_with_many_workspaces_puts_off_releasing_but_not_recovering_or_stopping(
-    app, http, monkeypatch
-):
+async def test_a_burst_puts_off_releasing_but_not_recovering_or_stopping(app, http, monkeypatch):
     worker, second, recovered, released = Worker(app, http, alone=False), 0, [], []
-    worker.deliveries.served = {id: id for id in range(1, 2001)}
+    worker.deliveries.served = {1: 1}
+    monkeypatch.setattr(worker, "_is_in_burst", lambda: second > 1)
     monkeypatch.setattr(loop, "monotonic", lambda: 100.0 + second)
     monkeypatch.setattr(loop.upkeep, "recover", lambda *_: recovered.append(second))
     monkeypatch.setattr(serving, "release", lambda *_, everything: released.append(second) or set())
 
-    for second in range(7):
-        if second == 6:
+    for second in range(9):
+        if second == 8:
             worker.stop()
         await worker._take_and_release()
 
-    assert (recovered, released) == ([0, 1, 2, 3, 4, 5, 6], [0, 4, 6])
+    assert (recovered, released) == ([*range(9)], [0, 1, 6, 8])
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ _COLLECT_AFTER_IN_REQUESTS = 10_000
 # statements, and asks only once the holder has gone that long without a break. An import makes a break at
 # every row, so the time is short. But a burst of posts would then spend a tenth of its CPU time on switching.
 _SWITCH_AFTER = 0.0001
-_SWITCH_AFTER_IN_BURSTS = 0.0005
+_SWITCH_AFTER_IN_BURSTS = 0.00025
 
 _T = TypeVar("_T")
 _limiters: RunVar[dict[tuple[int | None, Work], CapacityLimiter]] = RunVar("limiters")

@@ -24,13 +24,13 @@ from pressrun.worker.in_hand import InHand
 log = logging.getLogger(__name__)
 _T = TypeVar("_T")
 
-_MANY_SERVED = 250  # workspaces
 _BURST = 250  # claims in hand
 
 # All in seconds.
 UPKEEP_EVERY = 10.0
 STUCK_AFTER = 10.0  # in one use of the store; the worker's heartbeats would go on, so nobody else can tell
 _RECOVER_EVERY = 1.0  # and release workspaces
+_RELEASE_IN_BURSTS_EVERY = 5.0
 _WHEN_CONTENDED = 0.01
 _WHEN_UNAVAILABLE = 0.5
 
@@ -116,6 +116,9 @@ class Worker:
         await self._woken.wait()
         timer.cancel()
 
+    def _is_in_burst(self) -> bool:
+        return len(self._in_hand.claims) >= _BURST
+
     def _served(self) -> serving.Served:
         return None if self._alone else dict(self.deliveries.served)
 
@@ -142,7 +145,7 @@ class Worker:
                 await self._in_thread(upkeep.recover, self._app, self._in_hand.work_ids(), self._served())
         if due:
             # Releasing reads every workspace that is served, which would slow a burst over a thousand.
-            rest = _RECOVER_EVERY * min(len(deliveries.served) // _MANY_SERVED, 4)
+            rest = _RELEASE_IN_BURSTS_EVERY if self._is_in_burst() else 0
             if self._in_hand.stopping or monotonic() >= self._released_at + rest:
                 await self._release(everything=self._in_hand.stopping)
                 self._released_at = monotonic()
@@ -163,7 +166,7 @@ class Worker:
         busy = None if in_hand.stopping else in_hand.busy()
         cycle = await self._in_thread(self._cycles.take, list(in_hand.reports), busy, self._served())
         in_hand.apply(cycle)
-        threads.set_switching(in_burst=len(in_hand.claims) >= _BURST)
+        threads.set_switching(in_burst=self._is_in_burst())
         if cycle.soon_due and cycle.next_wake:
             in_hand.spawn(read_ahead.connect(self._app, self._http, cycle.soon_due, cycle.next_wake))
         for slot in cycle.unchecked:
