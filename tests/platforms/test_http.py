@@ -8,6 +8,7 @@ from email.utils import formatdate
 
 import pytest
 from aiohttp import web
+from aiohttp.client_proto import ResponseHandler
 
 from pressrun.core.errors import BadInput, Code
 from pressrun.core.time import LONGEST, MINUTE, SECOND, from_iso
@@ -230,6 +231,49 @@ async def test_a_connection_whose_reply_was_given_up_is_closed(http, begun):
         with pytest.raises(Unknown, match="did not answer"):
             await http.request("POST", url, timeout=200)
         await asyncio.wait_for(closed.wait(), 2)
+
+
+async def test_a_reply_that_nobody_asked_for_is_not_the_next_calls(http, monkeypatch):
+    writers, arrived, receive = [], asyncio.Event(), ResponseHandler.data_received
+    monkeypatch.setattr(ResponseHandler, "data_received", lambda *given: (receive(*given), arrived.set()))
+
+    async def answer_once(reader, writer):
+        writers.append(writer)
+        await head(reader)
+        writer.write(OK)
+        await reader.read()
+
+    async with raw_server(answer_once) as url:
+        await http.request("GET", url)
+        arrived.clear()
+        writers[0].write(OK.replace(b"ok", b"no"))
+        await arrived.wait()
+        with pytest.raises(Retry, match="before the request"):
+            await http.request("POST", url, body=b"post")
+        assert (await http.request("POST", url, body=b"post")).body == b"ok"
+
+
+async def test_an_upload_that_was_given_up_does_not_go_on(http):
+    """Its socket and its bytes would otherwise be kept for as long as the server does not read."""
+    size, given_up, received = 30_000_000, asyncio.Event(), asyncio.Future()
+
+    async def refuse(reader, writer):
+        await head(reader)
+        writer.write(b"HTTP/1.1 413 Too large\r\nContent-Length: 0\r\n\r\n")
+        await given_up.wait()
+        received.set_result(len(await reader.read()))
+
+    async with raw_server(refuse) as url:
+        with pytest.warns(ResourceWarning, match="large body"):
+            assert (await http.request("POST", url, body=bytes(size))).status == 413
+        given_up.set()
+        assert await received < size
+
+
+@pytest.mark.parametrize("name", ["User-Agent", "user-agent"])
+async def test_a_callers_user_agent_replaces_ours(http, site, name):
+    await http.request("GET", site.url, headers={name: "Bot"})
+    assert site.requests[0].headers.getall("User-Agent") == ["Bot"]
 
 
 async def test_a_failure_to_connect_surely_sent_nothing_and_names_only_the_host(http):

@@ -16,6 +16,7 @@ from typing import IO, Any, Self
 from urllib.parse import urljoin
 
 import aiohttp
+from aiohttp import hdrs
 from aiohttp.abc import ResolveResult
 from aiohttp.connector import Connection
 from yarl import URL
@@ -30,7 +31,6 @@ from pressrun.net.verdicts import Rejected, Retry, Unknown
 
 MAX_REPLY = 16_000_000
 MAX_REDIRECTS = 5
-_USER_AGENT = {"User-Agent": f"Pressrun/{__version__}"}
 _READ_AT_ONCE = 256_000  # bytes; streaming a smaller file saves no memory, and needs a thread
 
 
@@ -57,6 +57,7 @@ class _PublicResolver(aiohttp.ThreadedResolver):
 class _Punctual(aiohttp.ClientRequest):
     """Sends nothing once its time is up. A process that was frozen gets here before its timers fire."""
 
+    DEFAULT_HEADERS = aiohttp.ClientRequest.DEFAULT_HEADERS | {hdrs.USER_AGENT: f"Pressrun/{__version__}"}
     deadline = 0.0  # by the monotonic clock
 
     async def write_bytes(self, *arguments: Any, **options: Any) -> None:
@@ -93,8 +94,8 @@ class Http:
     ) -> Reply:
         """Raises Retry if the request surely did not leave, and Unknown if it may have."""
         address, host, exempt = self._guarded(url, trusted)
-        headers, deadline = {**_USER_AGENT, **(headers or {})}, monotonic() + timeout / SECOND
-        pool = self._pool(exempt, once=headers.get("Connection") == "close")
+        deadline = monotonic() + timeout / SECOND
+        pool = self._pool(exempt, once=headers is not None and headers.get("Connection") == "close")
         with ExitStack() as files:
             data = body if body is None or isinstance(body, bytes) else _stream(body, files)
             request = _Punctual(method, address, headers=headers, data=data, loop=asyncio.get_running_loop())
@@ -110,7 +111,9 @@ class Http:
             except (aiohttp.ClientError, OSError) as error:
                 raise Unknown(f"The connection to {host} broke ({type(error).__name__})") from None
             finally:
-                # After a whole reply, the connection is back in its pool, and this does not close it.
+                # After a whole exchange, the connection is back in its pool, and neither of these touches it.
+                if connection.transport is not None:
+                    connection.transport.abort()  # closing alone would wait to send the rest of an upload
                 (request.response or connection).close()
         return Reply(response.status, response.headers, content, self.clock.now())
 
@@ -186,8 +189,11 @@ async def _connect(
     except (aiohttp.ClientError, OSError) as error:
         cause = "timed out" if isinstance(error, TimeoutError) else type(error).__name__
         raise Retry(f"Could not connect to {request.host}: {cause}") from None
-    if connection.protocol is not None:
-        connection.protocol.set_response_params(skip_payload=request.method == "HEAD", read_until_eof=True)
+    if connection.protocol is None or connection.protocol.should_close:
+        # The pool does not notice what arrives on an idle connection, which would pass for this call's reply.
+        connection.close()
+        raise Retry(f"{request.host} answered or hung up before the request was sent")
+    connection.protocol.set_response_params(skip_payload=request.method == "HEAD", read_until_eof=True)
     return connection
 
 
