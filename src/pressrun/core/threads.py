@@ -49,11 +49,16 @@ async def in_thread(workspace_id: int | None, work: Work, call: Callable[[], _T]
         _limiters.set(limiters := {})
     if (workspace_id, work) not in limiters:
         limiters[workspace_id, work] = CapacityLimiter(THREADS[work])
-    set_switching()
-    if work != "attachment":
-        gc.set_threshold(_COLLECT_AFTER_IN_REQUESTS)
+
+    def run() -> _T:
+        # Only now do the threads count as busy, so that nothing undoes these.
+        set_switching()
+        if work != "attachment":
+            gc.set_threshold(_COLLECT_AFTER_IN_REQUESTS)
+        return call()
+
     try:
-        return await to_thread.run_sync(call, limiter=limiters[workspace_id, work])
+        return await to_thread.run_sync(run, limiter=limiters[workspace_id, work])
     finally:
         if are_idle():
             gc.set_threshold(COLLECT_AFTER)
