@@ -276,6 +276,13 @@ async def test_a_callers_user_agent_replaces_ours(http, site, name):
     assert site.requests[0].headers.getall("User-Agent") == ["Bot"]
 
 
+@pytest.mark.parametrize("login", ["ann:пароль", "a%3Ab:secret"])
+async def test_a_login_that_http_cannot_carry_is_refused_without_being_shown(http, site, login):
+    with pytest.raises(Rejected, match=r"^The user name or password in the address of 127\.0\.0\.1 cannot"):
+        await http.fetch(site.url.replace("//", f"//{login}@"))
+    assert not site.requests
+
+
 async def test_a_failure_to_connect_surely_sent_nothing_and_names_only_the_host(http):
     with pytest.raises(Retry, match=r"Could not connect to 127\.0\.0\.1") as retry:
         await http.request("POST", f"http://127.0.0.1:{free_port()}/hooks/secret")

@@ -94,11 +94,15 @@ class Http:
     ) -> Reply:
         """Raises Retry if the request surely did not leave, and Unknown if it may have."""
         address, host, exempt = self._guarded(url, trusted)
-        deadline = monotonic() + timeout / SECOND
+        loop, deadline = asyncio.get_running_loop(), monotonic() + timeout / SECOND
         pool = self._pool(exempt, once=headers is not None and headers.get("Connection") == "close")
         with ExitStack() as files:
             data = body if body is None or isinstance(body, bytes) else _stream(body, files)
-            request = _Punctual(method, address, headers=headers, data=data, loop=asyncio.get_running_loop())
+            try:
+                request = _Punctual(method, address, headers=headers, data=data, loop=loop)
+            except ValueError:
+                message = f"The user name or password in the address of {host} cannot be sent over HTTP."
+                raise Rejected(Code.PERMISSION_DENIED, message) from None
             request.deadline = deadline
             connection = await _connect(pool, request, timeout)
             try:
