@@ -84,7 +84,7 @@ def test_a_reply_that_was_in_doubt_twice_gets_the_last_words_whichever_call_arri
     world.clock.advance(10 * MINUTE)
     send_unrecorded(world)
     if arrives == "First":  # as if the first call had landed late, and the second never
-        network.edit(network.posts[1].id, "First")
+        network.posts[1].text = "First"
     correct(world, slot, replies=[last, "End"])
     world.work(), world.work("3m")
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Self, TypeAlias
 
+from pressrun.core.jsontypes import Json
 from pressrun.core.live_post import LivePost
 from pressrun.core.time import Instant, Mark
 
@@ -59,7 +60,8 @@ class Confirmation:
 
 @dataclass(frozen=True, slots=True)
 class Doubt:
-    texts: tuple[str, ...] = ()  # every text with which the post may have gone out
+    texts: tuple[str, ...] = ()  # every text with which the post may have gone out, the likeliest first
+    article: Json | None = None  # what a parent's draft on the blog holds, if its slot has had another since
     call: Call | None = None
     earliest: Earliest | None = None
     other_copy: OtherCopy | None = None
@@ -87,10 +89,14 @@ class Doubt:
         return self.other_copy.gaps if self.other_copy else ()
 
     def raised(self, text: str, **facts: Any) -> Self:
-        """The doubt once there is a new reason to think that `text` went out."""
+        """The doubt with these facts. `text` is the post's present one, which may never have been sent."""
         consent = None if self.consent == Consent.USED else self.consent
-        texts = tuple(dict.fromkeys([*self.texts, text]))
-        return replace(replace(self, texts=texts, consent=consent), **facts)
+        doubt, texts = replace(replace(self, consent=consent), **facts), self.texts
+        if facts.get("call"):
+            texts = (text, *texts)
+        elif doubt.other_copy or not texts:  # another copy may have had the same edits
+            texts = (*texts, text)
+        return replace(doubt, texts=tuple(dict.fromkeys(texts)))
 
     def cleared(self) -> "Doubt | None":
         """What remains when the post is about to be sent."""
@@ -100,6 +106,6 @@ class Doubt:
         consent = Consent.USED if self.consent == Consent.GIVEN else None
         return Doubt(self.texts, earliest=self.earliest, consent=consent)
 
-    def for_next_part(self) -> "Doubt | None":
+    def for_next_part(self, text: str) -> "Doubt | None":
         """If another copy sent one part of a thread, it may have sent the next."""
-        return Doubt(other_copy=self.other_copy) if self.other_copy else None
+        return Doubt((text,), other_copy=self.other_copy) if self.other_copy else None

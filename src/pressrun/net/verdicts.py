@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ class Published:
     extra: Json = field(default_factory=dict)
     warning: str | None = None  # something a person asked for that the network did not take
     at: Instant | None = None  # by our clock; set by the worker for a post that another copy made earlier
+    texts: Sequence[str] = ()  # those of `Post.sent` that it reads as, where the network shows that
 
 
 @dataclass(slots=True)

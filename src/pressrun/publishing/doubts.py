@@ -3,13 +3,14 @@
 from typing import Any
 
 from pressrun.core.doubt import Doubt
+from pressrun.core.jsontypes import Json
 from pressrun.core.live_post import LivePost
 from pressrun.store.change import Change
 from pressrun.store.records import Channel, Target
 
 
 def raise_doubt(change: Change, target: Target, **facts: Any) -> None:
-    """The part that goes next may be out with its present text. `facts` are fields of the doubt."""
+    """The part that goes next may be out. `facts` are fields of the doubt."""
     change.edit(target.work, doubt=(target.work.doubt or Doubt()).raised(target.part_text, **facts))
 
 
@@ -18,12 +19,15 @@ def shown(target: Target) -> LivePost | None:
     return target.work.doubt.shown if target.work.doubt and target.state == "failed" else None
 
 
-def content_changed(change: Change, target: Target) -> None:
-    """What was prepared for the target is stale. A draft or a container may yet have gone live."""
+def content_changed(change: Change, target: Target, article: Json | None = None) -> None:
+    """What was prepared for the target is stale. A draft or a container may yet have gone live.
+
+    `article` is what a parent had so far.
+    """
     channel, work = change.get(Channel, target.channel_id), target.work
     tried = work.progress and work.first_attempt_at and channel.adapter.can_look_up(channel.account)
     if work.doubt or tried:
-        raise_doubt(change, target, edited=True)
+        raise_doubt(change, target, edited=True, article=(work.doubt and work.doubt.article) or article)
     elif work.progress:
         change.edit(work, progress=None)
 

@@ -12,7 +12,8 @@ from pressrun.core.jsontypes import Json
 from pressrun.core.machines import APPROVED, ENDED, UNSTARTED
 from pressrun.core.templates import address_key
 from pressrun.core.time import Instant
-from pressrun.publishing import doubts, texts, withdrawing
+from pressrun.publishing import texts, withdrawing
+from pressrun.publishing.corrections import pending
 from pressrun.publishing.lifecycle import Lifecycle, has_expired
 from pressrun.store import articles
 from pressrun.store.change import Change
@@ -73,7 +74,7 @@ def revise(change: Change, slot: Slot, fields: Json) -> None:
     life, is_altered = Lifecycle(change), False
     for target in change.family(slot.id):
         if target.state not in (*ENDED, "verifying") and _rewrite(change, slot, target, fields):
-            doubts.content_changed(change, target)
+            pending.unsent_changed(change, target)
             is_altered = True
         if "url" in fields and _lost_its_link(target) and not has_expired(slot, change.now):
             life.unschedule(target, "its article has another address")

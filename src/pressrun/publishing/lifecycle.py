@@ -1,6 +1,6 @@
 """The moves of slots and targets, with all that follows from them, for people and workers alike."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -92,19 +92,38 @@ class Lifecycle:
         message = f"{name_of(self.change, target)} is ready for you to post."
         self.change.journal.remind(target, self.change.now, message)
 
-    def part_is_live(self, target: Target, part: LivePost) -> None:
-        """A thread goes on to its next part, which starts with no setbacks and nothing prepared."""
-        change, work = self.change, target.work
+    def part_is_live(self, target: Target, part: LivePost, says: Sequence[str] = ()) -> None:
+        """A thread goes on to its next part, which starts with no setbacks and nothing prepared.
+
+        `says` has the texts that the part was seen to read as. Without any, it may have each in its doubt.
+        """
+        change, work, number, old = self.change, target.work, len(target.parts), target.work.doubt
         change.add_live_post(target, part)
         change.edit(target, url=target.parts[0].url)
         unsummed.mark(change, [target])
-        doubt = work.doubt and work.doubt.for_next_part()
+        has_more = number < len(target.replies or ())
+        doubt = old.for_next_part(target.part_text) if old and has_more else None
         first_attempt_at = work.first_attempt_at if doubt else None
         change.edit(work, doubt=doubt, first_attempt_at=first_attempt_at, progress=None, **_NO_SETBACKS)
-        pending.went_out(change, target)
+        if old:
+            pending.went_out(change, target, number, says or old.texts, old.article)
 
-    def published(self, target: Target, url: str | None, why: str, **fields: Any) -> None:
+    def published(
+        self,
+        target: Target,
+        url: str | None,
+        why: str,
+        part: LivePost | None = None,
+        says: Sequence[str] = (),
+        **fields: Any,
+    ) -> None:
+        """`part` is its last, unless a person confirmed that. `says` is as for `part_is_live`."""
         change, manual = self.change, target.state == "manual_action_required"
+        # What a person posted has the words that they were shown.
+        is_ours = not manual and (part or target.out or target.error_code in UNDECIDED)
+        number, doubt = len(target.parts), target.work.doubt if is_ours else None
+        if part:
+            change.add_live_post(target, part)
         chargeable = target.out and not manual
         done = {"out": True, "error_code": None, "error": None, "published_at": change.now, "url": url}
         change.move(target, "published", why, **done | fields)
@@ -122,7 +141,8 @@ class Lifecycle:
                 if other.state == "pending":
                     texts.refresh(change, slot, other, change.get(Channel, other.channel_id), url)
             self.release_all(slot)
-        pending.went_out(change, target)
+        if doubt:
+            pending.went_out(change, target, number, says or doubt.texts, doubt.article)
 
     def confirm(self, target: Target, url: str | None) -> None:
         """A person says that it is live. Asked about one part of a thread, they speak for that part alone."""

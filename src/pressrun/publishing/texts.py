@@ -1,5 +1,6 @@
 """Each target's words: from the slot and the channel's template to what the network is sent."""
 
+import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -13,6 +14,7 @@ from pressrun.store.change import Change
 from pressrun.store.records import Channel, Slot, Target
 
 _ARTICLE_FIELDS = frozenset(ArticleContent.__dataclass_fields__) - {"url", "image"}
+_UTM_TAG = re.compile(r"[?&]utm_\w+=[^&#\s]*")
 
 
 def media_of(slot: Slot, target: Target, channel: Channel) -> list[Json]:
@@ -130,6 +132,11 @@ def changed_words(target: Target, parts: list[str]) -> Json:
     live = len(target.parts or ())
     parts = stored[:live] + parts[live:]
     return {} if parts == stored else {"text": parts[0], "replies": parts[1:] or None}
+
+
+def differ_only_in_tags(one: str, other: str) -> bool:
+    """A channel's UTM tags may have changed, which is no reason to touch a live post."""
+    return _UTM_TAG.sub("", one) == _UTM_TAG.sub("", other)
 
 
 def refresh(change: Change, slot: Slot, target: Target, channel: Channel, url: str) -> bool:

@@ -106,7 +106,7 @@ def _adopt(change: Change, target: Target, post: Published) -> None:
     url = post.url if post.url and post.url.startswith(("https://", "http://")) else None
     if not target.out:  # another copy of this installation sent it
         change.edit(target, post_at=min(post.at or change.now, change.now))
-    Lifecycle(change).part_is_live(target, LivePost(post.id, url, post.extra))
+    Lifecycle(change).part_is_live(target, LivePost(post.id, url, post.extra), post.texts)
     if target.parent and url:  # so that its article is known, and can be marked as withdrawn
         slot = change.get(Slot, target.slot_id)
         change.edit(slot, url=url, live_at=change.now)

@@ -1,5 +1,6 @@
 """Bluesky, hosted or on a person's own PDS."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -113,15 +114,13 @@ class Bluesky(Platform):
         if not (reply := await _read(connection, _place(connection, post))):
             return []
         if live := _published(reply, post):
-            return [live]
+            return [replace(live, texts=list(filter(_says(_text(reply)), post.sent)))]
         raise api.setback(reply)
 
     async def read_back(self, connection: Connection, live: Live) -> Shown | None:
         if not (reply := await _read(connection, _place_of(live))):
             return None
-        with reply.reading():
-            text = str(reply.json()["value"]["text"])
-        return Shown(live.published(reply), text, lambda sent: text == richtext.plain(richtext.lay_out(sent)))
+        return Shown(live.published(reply), text := _text(reply), _says(text))
 
     async def withdraw(self, connection: Connection, live: Live) -> Published:
         # The reply is 200 whether or not there was such a record.
@@ -162,6 +161,15 @@ async def _read(connection: Connection, place: dict[str, str]) -> Reply | None:
     if not reply.ok:
         raise api.setback(reply)
     return reply
+
+
+def _text(record: Reply) -> str:
+    with record.reading():
+        return str(record.json()["value"]["text"])
+
+
+def _says(text: str) -> Callable[[str], bool]:
+    return lambda sent: text == richtext.plain(richtext.lay_out(sent))
 
 
 def _place_of(live: Live) -> dict[str, str]:

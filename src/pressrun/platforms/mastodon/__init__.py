@@ -1,7 +1,7 @@
 """Mastodon, and the servers that speak its API."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pressrun.core.errors import BadInput, Code
 from pressrun.core.jsontypes import Json
@@ -129,7 +129,10 @@ class Mastodon(Platform):
         if not reply.ok or not status.get("id"):
             raise _not_published(reply, post)
         await spam_filter.require_saved(connection, status, reply, was_padded=text != post.text)
-        return api.published(status, reply, options.dropped(post.options, status))
+        live = api.published(status, reply, options.dropped(post.options, status))
+        if post.sent:  # for a key that it knows, the server answers with the earlier call's post
+            live.texts = list(filter(_says(reply), post.sent))
+        return live
 
     async def look_up(self, connection: Connection, post: Post) -> Listing:
         return await recent(connection, post)
@@ -163,8 +166,15 @@ class Mastodon(Platform):
 
 
 def _as_shown(live: Live, reply: Reply) -> Shown:
-    html = str(reply.json().get("content") or "")
-    return Shown(live.published(reply), plain(html), lambda text: shown(text) == from_html(html))
+    return Shown(live.published(reply), plain(_html(reply)), _says(reply))
+
+
+def _html(status: Reply) -> str:
+    return str(status.json().get("content") or "")
+
+
+def _says(status: Reply) -> Callable[[str], bool]:
+    return lambda text: shown(text) == from_html(_html(status))
 
 
 def _not_connected(connection: Connection, reply: Reply) -> BadInput | Setback:

@@ -1,35 +1,26 @@
 """A target's correction, from when it is confirmed until the post says what it should."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
 from typing_extensions import TypedDict, Unpack
 
 from pressrun.core.jsontypes import Json
-from pressrun.core.machines import IN_FLIGHT
+from pressrun.core.machines import APPROVED, IN_FLIGHT
+from pressrun.core.templates import URL
 from pressrun.publishing import amendments, doubts, events, texts
+from pressrun.publishing.names import name_of
 from pressrun.store.change import Change
 from pressrun.store.records import Article, Channel, Slot, Target
+
+_NOT_WRITTEN = ("slug", "newsletter")  # they count only as the article is published
 
 
 class Version(TypedDict):
     parts: list[str]
     article: Json | None  # only a parent has one
-
-
-class Sent(TypedDict):
-    """What one call carried."""
-
-    text: str
-    article: Json | None
-
-
-class Doubted(TypedDict):
-    """A part that may have gone out before it was rewritten here."""
-
-    part: int
-    sent: list[Sent]  # the latest first
 
 
 class Pending(TypedDict, total=False):
@@ -39,7 +30,6 @@ class Pending(TypedDict, total=False):
     key: str | None  # tells this correction from the next
     article: Json | None  # for a parent, the article that the blog has, while the slot holds another
     tried: list[Version]  # they may be live, because they were sent and then replaced before a reply came
-    doubted: Doubted | None
 
 
 def live_count(target: Target) -> int:
@@ -71,7 +61,9 @@ def changed_fields(versions: list[Version], wanted: Version) -> list[str]:
     """The article's fields that have to be written, whichever of the versions is live."""
     new = wanted["article"] or {}
     olds = [version["article"] or {} for version in versions]
-    names = dict.fromkeys(name for article in (new, *olds) for name in article if name != "title")
+    names = dict.fromkeys(
+        name for article in (new, *olds) for name in article if name not in ("title", *_NOT_WRITTEN)
+    )
     title = ["title"] if any(version["parts"] != wanted["parts"] for version in versions) else []
     return title + [name for name in names if any(old.get(name) != new.get(name) for old in olds)]
 
@@ -155,51 +147,59 @@ def rewrite_unsent(
 ) -> None:
     """Give the parts that are not live the slot's present words. `article` is what a parent had so far."""
     slot, channel = change.get(Slot, target.slot_id), change.get(Channel, target.channel_id)
-    old: Sent = {"text": target.part_text, "article": article}
+    old = target.part_text
     texts.refresh(change, slot, target, channel, texts.article_url(change, slot))
-    has_changed = target.part_text != old["text"] or (target.parent and article != slot.article_content)
-    if has_changed or has_new_files:
-        doubts.content_changed(change, target)
-    if has_changed and target.work.doubt and "doubted" not in _stored(target):
-        _store(change, target, doubted={"part": len(target.parts), "sent": [old]})
+    if has_new_files or target.part_text != old or (target.parent and article != slot.article_content):
+        doubts.content_changed(change, target, article)
 
 
-def before_call(change: Change, target: Target) -> None:
-    """If this call's reply is lost too, a post that is found may have its words or earlier ones."""
-    if doubted := _stored(target).get("doubted"):
-        latest: Sent = {"text": target.part_text, "article": _present(change, target)["article"]}
-        earlier = [each for each in doubted["sent"] if each != latest]
-        _store(change, target, doubted={"part": doubted["part"], "sent": [latest, *earlier]})
-
-
-def sent_afresh(change: Change, target: Target) -> None:
-    """A call has made the part that was in doubt, and so with its corrected words.
-
-    A reply that comes after its worker has lost the claim may be that of any earlier call.
-    """
-    if target.state == "publishing":
-        _store(change, target, doubted=None)
-
-
-def went_out(change: Change, target: Target) -> None:
-    """A part is live. If it is still doubted, it shows the words that were sent last, but may have any."""
-    if not (doubted := _stored(target).get("doubted")):
+def unsent_changed(change: Change, target: Target, article: Json | None = None) -> None:
+    """After any change but a correction. One that is still open must not bring the earlier words back."""
+    doubts.content_changed(change, target, _stored(target).get("article", article))
+    if not (wanted := wanted_of(target)):
         return
-    number, (latest, *earlier) = doubted["part"], doubted["sent"]
-    wanted = wanted_of(target) or _present(change, target)
-    _show_part(change, target, number, latest)
-    _store(change, target, doubted=None)
-    versions = held(change, target)
-    ask(change, target, [*versions, *(_with_part(versions[0], number, each) for each in earlier)], wanted)
+    if live := len(target.parts):
+        parts = [*wanted["parts"][:live], *_present(change, target)["parts"][live:]]
+        _store(change, target, wanted={"parts": parts, "article": None})
+    else:
+        _store(change, target, article=None)
+        end(change, target)
+
+
+def went_out(change: Change, target: Target, number: int, sent: Sequence[str], article: Json | None) -> None:
+    """A part that was in doubt is live, with one of the `sent` texts, or with this article if it is a parent.
+
+    It shows the first of them. If it has been given other words since, they become a correction.
+    """
+    slot, present = change.get(Slot, target.slot_id), _present(change, target)
+    if target.parent:
+        is_on_blog = not change.get(Channel, target.channel_id).adapter.is_site
+        sent = [article["title"]] if article and is_on_blog else []
+    elif slot.article_content:
+        sent = [text for text in sent if URL not in text]  # no share goes before it has its link
+    versions = [_with_part(present, number, text, article) for text in sent]
+    if versions in ([], [present]):
+        return
+    wanted = wanted_of(target) or present
+    _show(change, target, versions[0])
+    if amendments.kind_of(target) == "withdraw":
+        return
+    as_it_is = _with_part(wanted, number, sent[0], article)
+    if not target.parent and all(texts.differ_only_in_tags(text, wanted["parts"][number]) for text in sent):
+        wanted = as_it_is
+    elif slot.status not in APPROVED and wanted != as_it_is:
+        wanted, name = as_it_is, name_of(change, target)
+        message = f"{name} went out with earlier words. It keeps them, since the new ones are not approved."
+        change.journal.notify(slot.workspace_id, "warning", message, slot.id)
+    ask(change, target, [*held(change, target), *versions[1:]], wanted)
 
 
 def part_is_corrected(change: Change, target: Target, number: int, sent: Version) -> None:
     """The network holds this part of `sent`, and so no longer that of any version before it."""
-    words: Sent = {"text": sent["parts"][number], "article": sent["article"]}
-    _show_part(change, target, number, words)
-    others = [_with_part(each, number, words) for each in _stored(target).get("tried", ())]
+    words = sent["parts"][number], sent["article"]
+    _show(change, target, _with_part(_present(change, target), number, *words))
+    others = [_with_part(each, number, *words) for each in _stored(target).get("tried", ())]
     _store(change, target, tried=[] if target.parent else others)
-    _rename_article(change, target)
     if target.parent or not stale_parts(target, [_present(change, target), *others], sent):
         events.happened(change, "target.corrected", target)
 
@@ -209,9 +209,7 @@ def done_by_hand(change: Change, target: Target) -> None:
     assert wanted
     count, own = live_count(target), _present(change, target)["parts"]
     parts = wanted["parts"] if target.state == "published" else wanted["parts"][:count] + own[count:]
-    _set_parts(change, target, parts)
-    _rename_article(change, target)
-    _store(change, target, article=wanted["article"])
+    _show(change, target, {"parts": parts, "article": wanted["article"]})
     end(change, target)
     events.happened(change, "target.corrected", target)
 
@@ -231,24 +229,17 @@ def end(change: Change, target: Target) -> None:
         change.edit(work, first_attempt_at=None, progress=None)
 
 
-def _rename_article(change: Change, target: Target) -> None:
+def _with_part(version: Version, number: int, text: str, article: Json | None) -> Version:
+    parts = version["parts"]
+    return {"parts": [*parts[:number], text, *parts[number + 1 :]], "article": article}
+
+
+def _show(change: Change, target: Target, version: Version) -> None:
+    """The target takes the words that its network has."""
+    change.edit(target, text=version["parts"][0], replies=version["parts"][1:] or None)
+    _store(change, target, article=version["article"])
     if target.parent and (id := change.get(Slot, target.slot_id).article_id):
         change.edit(change.get(Article, id), title=target.text)
-
-
-def _with_part(version: Version, number: int, words: Sent) -> Version:
-    parts = version["parts"]
-    return {"parts": [*parts[:number], words["text"], *parts[number + 1 :]], "article": words["article"]}
-
-
-def _show_part(change: Change, target: Target, number: int, words: Sent) -> None:
-    """The target takes the words that its network has for this part."""
-    _set_parts(change, target, _with_part(_present(change, target), number, words)["parts"])
-    _store(change, target, article=words["article"])
-
-
-def _set_parts(change: Change, target: Target, parts: list[str]) -> None:
-    change.edit(target, text=parts[0], replies=parts[1:] or None)
 
 
 def _stored(target: Target) -> Pending:

@@ -1,6 +1,5 @@
 """What an edit means for each of a slot's targets, and doing it."""
 
-import re
 from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
@@ -29,8 +28,6 @@ Action: TypeAlias = Literal[
     "rename",  # it stands for a page on one's own site, which Pressrun does not change
     "none",
 ]
-
-_UTM_TAG = re.compile(r"[?&]utm_\w+=[^&#\s]*")
 
 
 @dataclass
@@ -96,8 +93,7 @@ class Steps:
         new.own = edits.own_of(target, self._edit)
         parts = texts.render(self._new, new, channel, self._url)
         for number, live in enumerate(held[0]["parts"][: min(pending.live_count(target), len(parts))]):
-            # The channel's tags may have changed since, which is no reason to touch a live post.
-            if _UTM_TAG.sub("", live) == _UTM_TAG.sub("", parts[number]):
+            if texts.differ_only_in_tags(live, parts[number]):
                 parts[number] = live
         new.text, new.replies = parts[0], parts[1:] or None
         wanted: Version = {"parts": parts, "article": self._new.article_content if target.parent else None}

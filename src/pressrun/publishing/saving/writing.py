@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from typing import TypeAlias
 
 from pressrun.core.errors import BadInput
+from pressrun.core.jsontypes import Json
 from pressrun.core.time import MINUTE
 from pressrun.core.wallclock import show
-from pressrun.publishing import doubts, labels, planner
+from pressrun.publishing import labels, planner
 from pressrun.publishing.corrections import pending
 from pressrun.publishing.lifecycle import Lifecycle
 from pressrun.publishing.saving.wanted import FAILED, Wanted
@@ -31,13 +32,14 @@ def write(change: Change, wanted: Wanted, ids: NewIds) -> None:
     is_on_blog = slot.live_at and wanted.blog and not wanted.blog.adapter.is_site
     if is_on_blog and "article_content" in wanted.changes:
         pending.remember_article(change, change.family(slot.id)[0])
+    article = slot.article_content if "article_content" in wanted.changes else None
     change.edit(slot, **wanted.changes, version=slot.version + 1)
     for stored in wanted.removed:
         life.unschedule(stored, "edited")
         change.remove(stored)
     for target in wanted.targets:
         if target.id:
-            _update(life, change.get(Target, target.id), target, target in wanted.altered)
+            _update(life, change.get(Target, target.id), target, target in wanted.altered, article)
         else:
             target.id, target.slot_id = next(ids[Target]), slot.id
             target.key = f"{change.now:012x}{secrets.token_hex(10)}"
@@ -46,7 +48,9 @@ def write(change: Change, wanted: Wanted, ids: NewIds) -> None:
     _send_on(life, wanted)
 
 
-def _update(life: Lifecycle, stored: Target, target: Target, is_altered: bool) -> None:
+def _update(
+    life: Lifecycle, stored: Target, target: Target, is_altered: bool, old_article: Json | None
+) -> None:
     change = life.change
     if target.state == "cancelled":
         if stored.state != "cancelled":
@@ -62,7 +66,7 @@ def _update(life: Lifecycle, stored: Target, target: Target, is_altered: bool) -
     if fields := {name: value for name, value in fields.items() if value != getattr(stored, name)}:
         change.edit(stored, **fields)
     if is_altered:
-        doubts.content_changed(change, stored)
+        pending.unsent_changed(change, stored, old_article if stored.parent else None)
 
 
 def _set_times(change: Change, wanted: Wanted) -> None:

@@ -6,7 +6,6 @@ from pressrun.core.errors import Code
 from pressrun.core.wallclock import show
 from pressrun.platforms.post import Post
 from pressrun.publishing import credits, planner, preflight, repeats, texts, withdrawing
-from pressrun.publishing.corrections import pending
 from pressrun.publishing.lifecycle import Lifecycle
 from pressrun.publishing.pauses import is_paused
 from pressrun.store import work as stored
@@ -109,8 +108,6 @@ def before_call(change: Change, work: Work) -> None:
     target, now = change.get(Target, work.target_id), change.now
     change.edit(work, sentinel_at=now, first_attempt_at=work.first_attempt_at or now)
     change.edit(target, out=True, post_at=target.post_at if target.parts else now)
-    if target.correction:
-        pending.before_call(change, target)
 
 
 def miss(life: Lifecycle, target: Target) -> None:

@@ -84,7 +84,7 @@ class LookUp:
             if found.processing:
                 raise found.processing
             at = seen.reply.our_time(found.at) if self.times.doubt.other_copy else None
-            return replace(found.post, at=at)
+            return replace(found.post, at=at, texts=list(filter(found.says, self.post.sent)))
         if seen.otherwise:
             raise seen.otherwise
         return None

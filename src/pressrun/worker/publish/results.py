@@ -9,7 +9,6 @@ from pressrun.core.reasons import Delay
 from pressrun.core.time import MINUTE, SECOND, Instant, Mark, format_duration
 from pressrun.net.verdicts import CannotTell, Published, Reconnect, Rejected, Retry, Setback, Unknown, Wait
 from pressrun.publishing import doubts, planner
-from pressrun.publishing.corrections import pending
 from pressrun.publishing.lifecycle import Lifecycle
 from pressrun.store.change import Change
 from pressrun.store.journal import Action
@@ -164,8 +163,8 @@ def _land(life: Lifecycle, target: Target, outcome: Outcome, post: Published) ->
         return
     if outcome.step == "look_up":
         change.journal.log("verify", target, "Found on the network, so it is not sent again", "look_up")
-    elif target.correction:
-        pending.sent_afresh(change, target)
+    elif work.doubt and target.state == "publishing":  # a late reply may be that of any earlier call
+        post = replace(post, texts=post.texts or [target.part_text])
     _log(change, "publish_success", target, outcome, url or post.id)
     if outcome.message:
         change.journal.notify(target.workspace_id, "warning", outcome.message, target.slot_id)
@@ -176,15 +175,16 @@ def _land(life: Lifecycle, target: Target, outcome: Outcome, post: Published) ->
     # The cap counts from the latest moment at which the post can have appeared.
     at = min(post.at or change.now, change.now)
     post_at = target.post_at if target.parts else at
+    part = LivePost(post.id, url, post.extra)
     if len(target.parts) >= len(target.replies or ()):
         if target.parent:
             doubts.settle_shares(change, target)
             if outcome.claim.channel.adapter.is_site:
                 site.take_card(change, target, post)
-        change.add_live_post(target, LivePost(post.id, url, post.extra))
-        life.published(target, target.parts[0].url, "", published_at=at, post_at=post_at)
+        url = target.parts[0].url if target.parts else url
+        life.published(target, url, "", part, post.texts, published_at=at, post_at=post_at)
         return
-    life.part_is_live(target, LivePost(post.id, url, post.extra))
+    life.part_is_live(target, part, post.texts)
     change.edit(target, post_at=post_at)
     if work.doubt and target.state == "verifying":
         change.edit(work, due_at=change.now)
