@@ -95,13 +95,6 @@ def test_a_single_post_goes_ahead_of_another_workspaces_burst():
     assert choosing.choose([*burst, single], 100, Counter(host=99), Counter({1: 99})) == ([single], False)
 
 
-@pytest.mark.parametrize(("in_flight", "batch"), [(0, 100), (100, 200), (300, 500)])
-def test_a_bursts_batches_grow_with_the_calls_in_flight(in_flight, batch):
-    burst = [Awake(0, 1, number, 1, "host") for number in range(600)]
-    chosen = choosing.choose(burst, 2000, Counter(host=in_flight), Counter({1: in_flight}))
-    assert chosen == (burst[:batch], True)
-
-
 def test_a_stalled_host_takes_no_room_from_another():
     stalled, fine = Awake(0, 1, 1, 1, "stalled"), Awake(0, 2, 2, 1, "fine")
     assert choosing.choose([stalled, fine], 100, Counter(stalled=100), Counter({1: 100})) == ([fine], False)

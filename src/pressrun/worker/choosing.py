@@ -7,7 +7,6 @@ from typing import NamedTuple
 from pressrun.core.time import Instant
 
 BATCH = 500  # claims in one cycle, so that the first are on their way while the next are made
-_FIRST_BATCH = 100  # while few calls are in flight, since the event loop then has nothing to do but wait
 
 
 class Awake(NamedTuple):
@@ -28,7 +27,7 @@ def choose(
     The workspace with the fewest calls goes first, so that a burst cannot starve a single post. Nor may
     a workspace take the last of a host's calls: its own may be slow for reasons that are not the host's.
     """
-    ranked, most = [], min(BATCH, max(_FIRST_BATCH, 2 * hosts.total()))
+    ranked = []
     for channel in sorted(channel for channel in found if hosts[channel.origin] < concurrency):
         ranked.append((workspaces[channel.workspace_id], channel))
         workspaces[channel.workspace_id] += 1
@@ -37,7 +36,7 @@ def choose(
         taken = hosts[channel.origin]
         # One workspace gets nine tenths of the calls at most, the next nine tenths of the rest, and so on.
         if min(own, taken) < 9 * (concurrency - taken):
-            if len(chosen) == most:
+            if len(chosen) == BATCH:
                 return chosen, True
             hosts[channel.origin] += 1
             chosen.append(channel)
