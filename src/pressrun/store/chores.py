@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from functools import cache
+from typing import Any, ClassVar, NamedTuple
 
-from sqlalchemy import Connection, Table, bindparam, delete, exists, func, select, update
+from sqlalchemy import Connection, Select, Table, bindparam, delete, exists, func, select, update
 
 from pressrun.core.time import Instant
 from pressrun.store import rows
@@ -30,9 +31,10 @@ class State:
 
 
 _PAUSED = exists().where(workspaces.c.id == chores.c.workspace_id, workspaces.c.paused)
+_IS_DUE = chores.c.due_at <= bindparam("now")
 _FIRST_DUE = (
     select(chores.c.kind, chores.c.subject, chores.c.workspace_id)
-    .where(chores.c.kind == bindparam("kind"), chores.c.due_at <= bindparam("now"))
+    .where(chores.c.kind == bindparam("kind"), _IS_DUE)
     .order_by(chores.c.due_at)
     .limit(1)
 )
@@ -58,6 +60,17 @@ def move(
 ) -> None:
     this = update(chores).filter_by(kind=chore.kind, subject=chore.subject)
     connection.execute(this.values(due_at=due_at, failures=failures, run=run))
+
+
+@cache
+def _any_due(kinds: tuple[str, ...]) -> Select[*tuple[Any, ...]]:
+    return select(*(exists().where(chores.c.kind == kind, _IS_DUE) for kind in kinds))
+
+
+def kinds_due(connection: Connection, kinds: tuple[str, ...], now: Instant) -> list[str]:
+    """In one statement, since every worker keeps asking, and mostly there is none."""
+    answers = connection.execute(_any_due(kinds), {"now": now}).one()
+    return [kind for kind, is_due in zip(kinds, answers, strict=True) if is_due]
 
 
 def first_due(

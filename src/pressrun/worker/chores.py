@@ -130,7 +130,8 @@ class Chores:
         """Those that are due, as far as the limits leave room for them."""
         found, now = [], self._app.clock.now()
         with self._app.database.read() as connection:
-            for chore in self._kinds.values():
+            for kind in chores.kinds_due(connection, tuple(self._kinds), now):
+                chore = self._kinds[kind]
                 if chore.when and not chore.when(connection, now):
                     continue
                 busy = [key for key in in_progress if key.kind == chore.kind]
