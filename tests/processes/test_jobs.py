@@ -176,7 +176,7 @@ def test_a_worker_that_is_told_to_stop_hands_its_workspaces_on_at_once(world, st
     assert texts(network) == ["First", "Second"]
 
 
-async def test_a_burst_puts_off_releasing_but_not_recovering_or_stopping(app, http, monkeypatch):
+async def test_a_burst_puts_off_recovering_and_releasing_until_the_worker_stops(app, http, monkeypatch):
     worker, second, recovered, released = Worker(app, http, alone=False), 0, [], []
     worker.deliveries.served = {1: 1}
     monkeypatch.setattr(worker, "_is_in_burst", lambda: second > 1)
@@ -189,7 +189,7 @@ async def test_a_burst_puts_off_releasing_but_not_recovering_or_stopping(app, ht
             worker.stop()
         await worker._take_and_release()
 
-    assert (recovered, released) == ([*range(9)], [0, 1, 6, 8])
+    assert recovered == released == [0, 1, 4, 7, 8]
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ _BURST = 250  # claims in hand
 UPKEEP_EVERY = 10.0
 STUCK_AFTER = 10.0  # in one use of the store; the worker's heartbeats would go on, so nobody else can tell
 _RECOVER_EVERY = 1.0  # and release workspaces
-_RELEASE_IN_BURSTS_EVERY = 5.0
+_RECOVER_IN_BURSTS_EVERY = 3.0  # since that reads every claim, and every workspace that is served
 _WHEN_CONTENDED = 0.01
 _WHEN_UNAVAILABLE = 0.5
 
@@ -50,7 +50,7 @@ class Worker:
         # A thread of its own, so that no slow job elsewhere can delay a due post.
         self._thread = ThreadPoolExecutor(1, "pressrun-store")
         self._woken = asyncio.Event()
-        self._upkeep_at = self._recover_at = self._released_at = 0.0
+        self._upkeep_at = self._recovered_at = 0.0
         self._seen_at = 0 if starting else app.clock.now()  # at the last upkeep
         self._in_hand = InHand(app, http, self.wake)
         self._link_checks: set[asyncio.Task[None]] = set()  # until a cycle has begun after their end
@@ -107,7 +107,7 @@ class Worker:
 
     async def _rest(self, cycle: Cycle, seconds: float) -> None:
         if self.deliveries.served:
-            seconds = min(seconds, self._recover_at - monotonic())
+            seconds = min(seconds, self._recover_at() - monotonic())
         if self.deliveries.untaken:  # their workspaces are locked
             seconds = min(seconds, _WHEN_CONTENDED)
         if cycle.next_wake is not None:
@@ -118,6 +118,10 @@ class Worker:
 
     def _is_in_burst(self) -> bool:
         return len(self._in_hand.claims) >= _BURST
+
+    def _recover_at(self) -> float:
+        can_wait = self._is_in_burst() and not self._in_hand.stopping
+        return self._recovered_at + (_RECOVER_IN_BURSTS_EVERY if can_wait else _RECOVER_EVERY)
 
     def _served(self) -> serving.Served:
         return None if self._alone else dict(self.deliveries.served)
@@ -139,17 +143,13 @@ class Worker:
             with _surviving("Taking workspaces"):
                 answers = await self._in_thread(serving.take, self._app, self.name, delivered)
             deliveries.settle(answers)
-        due = monotonic() >= self._recover_at
+        due = monotonic() >= self._recover_at()
         if deliveries.served and (delivered or due):
             with _surviving("Recovering claims"):
                 await self._in_thread(upkeep.recover, self._app, self._in_hand.work_ids(), self._served())
         if due:
-            # Releasing reads every workspace that is served, which would slow a burst over a thousand.
-            rest = _RELEASE_IN_BURSTS_EVERY if self._is_in_burst() else 0
-            if self._in_hand.stopping or monotonic() >= self._released_at + rest:
-                await self._release(everything=self._in_hand.stopping)
-                self._released_at = monotonic()
-            self._recover_at = monotonic() + _RECOVER_EVERY
+            await self._release(everything=self._in_hand.stopping)
+            self._recovered_at = monotonic()
 
     async def _release(self, *, everything: bool) -> None:
         if served := self._served():
