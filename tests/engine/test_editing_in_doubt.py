@@ -10,6 +10,7 @@ from pressrun.sandbox import Fault
 from pressrun.store.records import Slot
 from tests.engine.test_correcting import BODY_FIELD, blogs, correct, task
 from tests.engine.test_correcting_in_doubt import says, words
+from tests.media.samples import upload
 from tests.web.furnished import own_site
 from tests.world import both_databases
 
@@ -234,3 +235,51 @@ def test_new_tags_are_no_reason_to_correct_a_post(world):
     settle(world)
 
     assert words(world, slot) == says(network) == ["See https://example.com/a?utm_source=old"]
+
+
+def told_of_media(world):
+    return sum("media and options" in notice["message"] for notice in world.notices())
+
+
+@pytest.mark.parametrize("fault", [Fault.DROP_REPLY, Fault.DROP_REQUEST])
+@pytest.mark.parametrize(("old", "new"), [([], ["New"]), (["Old"], []), (["Old"], ["New"])])
+@pytest.mark.parametrize("platform", ["mastodon", "x", "linkedin"])
+def test_a_person_is_told_if_the_post_went_out_with_its_old_media(world, platform, old, new, fault):
+    network = world.connect(platform)
+    slot = world.post(platform, media=[upload(world, alt=alt) for alt in old])
+    lose(world, network, fault)
+    redraft(world, slot, media=[upload(world, alt=alt) for alt in new])
+    settle(world)
+
+    [post], is_old = network.posts, fault == Fault.DROP_REPLY
+    assert [each["alt"] for each in post.media] == (old if is_old else new)
+    assert (world.target(slot)["state"], told_of_media(world)) == ("published", is_old)
+
+
+@pytest.mark.parametrize("visibility", ["public", "private"])
+def test_a_person_is_told_once_if_a_thread_began_with_its_old_options(world, visibility):
+    def seen_by(who):
+        return [{"channel": "mastodon", "options": {"visibility": who}}]
+
+    network = world.connect("mastodon")
+    slot = world.post(targets=seen_by("public"), replies=["More"])
+    lose(world, network, Fault.DROP_REPLY)
+    redraft(world, slot, text="Edited", targets=seen_by(visibility))
+    settle(world)
+
+    assert says(network) == ["Edited", "More"]
+    assert told_of_media(world) == (visibility == "private")
+
+
+@pytest.mark.parametrize("is_live", [True, False])
+def test_a_person_who_confirms_a_post_is_told_of_its_old_media(world, is_live):
+    network = world.connect("telegram")
+    network.fail("publish", Fault.DROP_REPLY if is_live else Fault.DROP_REQUEST)
+    slot = world.post("telegram")
+    world.work()
+    world.edit(slot, media=[upload(world)], scheduled_at="now")
+    settle(world)
+    (targets.confirm if is_live else targets.retry)(world.owner, world.target(slot)["id"])
+    settle(world)
+
+    assert (len(network.posts), told_of_media(world)) == (1, is_live)

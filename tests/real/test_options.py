@@ -9,6 +9,7 @@ from pressrun.net.verdicts import Setback
 from tests.media.samples import photo, upload
 from tests.platforms import drive
 from tests.real import test_story as story
+from tests.world import both_databases
 
 PUBLIC = "https://www.w3.org/ns/activitystreams#Public"
 clock, connect, word = story.clock, story.connect, story.word
@@ -83,3 +84,16 @@ def test_a_post_for_followers_that_snac_does_not_list_is_not_sent_again(world, c
     target = world.target(slot)
     assert (target["attempts"], target["error"]["code"]) == (1, "PUBLISH_INTERRUPTED")
     assert "does not list posts for followers only" in target["error"]["message"]
+
+
+@both_databases
+def test_nor_is_it_sent_again_once_it_has_been_made_public(world, connect, word):
+    server = connect("mastodon", options={"visibility": "private"}, settle="1s")
+    server.swallow(*story.PUBLISHING["mastodon"])
+    slot = world.post("mastodon", text=f"Tea {word}")
+    for wait in (None, "1m", "2m"):
+        world.work(wait)
+    public = [{"channel": "mastodon", "options": {"visibility": "public"}}]
+    world.edit(slot, targets=public, scheduled_at="now")
+    world.work()
+    assert (world.target(slot)["state"], server.holding(word)) == ("failed", [])

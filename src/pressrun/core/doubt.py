@@ -59,9 +59,20 @@ class Confirmation:
 
 
 @dataclass(frozen=True, slots=True)
+class Extras:
+    """What a post has besides its words. No correction changes these."""
+
+    media: list[Json]
+    options: Json
+
+
+@dataclass(frozen=True, slots=True)
 class Doubt:
     texts: tuple[str, ...] = ()  # every text with which the post may have gone out, the likeliest first
     article: Json | None = None  # what a parent's draft on the blog holds, if its slot has had another since
+    replies: tuple[tuple[str, ...], ...] = ()  # each version of the later parts that another copy may have
+    utm: dict[str, str] | None = None  # the tags for a text's link, if its article was not live yet
+    extras: Extras | None = None  # as they were before the first edit
     call: Call | None = None
     earliest: Earliest | None = None
     other_copy: OtherCopy | None = None
@@ -88,14 +99,16 @@ class Doubt:
     def gaps(self) -> tuple[Span, ...]:
         return self.other_copy.gaps if self.other_copy else ()
 
-    def raised(self, text: str, **facts: Any) -> Self:
-        """The doubt with these facts. `text` is the post's present one, which may never have been sent."""
+    def raised(self, text: str, *replies: str, **facts: Any) -> Self:
+        """The doubt with these facts. The words are the present ones, which may never have been sent."""
         consent = None if self.consent == Consent.USED else self.consent
         doubt, texts = replace(replace(self, consent=consent), **facts), self.texts
         if facts.get("call"):
             texts = (text, *texts)
         elif doubt.other_copy or not texts:  # another copy may have had the same edits
             texts = (*texts, text)
+        if replies and doubt.other_copy and replies not in doubt.replies:
+            doubt = replace(doubt, replies=(*doubt.replies, replies))
         return replace(doubt, texts=tuple(dict.fromkeys(texts)))
 
     def cleared(self) -> "Doubt | None":
@@ -108,4 +121,13 @@ class Doubt:
 
     def for_next_part(self, text: str) -> "Doubt | None":
         """If another copy sent one part of a thread, it may have sent the next."""
-        return Doubt((text,), other_copy=self.other_copy) if self.other_copy else None
+        if not self.other_copy:
+            return None
+        return Doubt(
+            tuple(dict.fromkeys([*(version[0] for version in self.replies), text])),
+            replies=tuple(version[1:] for version in self.replies if version[1:]),
+            utm=self.utm,
+            extras=self.extras,
+            other_copy=self.other_copy,
+            edited=self.edited,
+        )

@@ -79,6 +79,7 @@ def pass_on_defaults(change: Change, channel: Channel) -> None:
             message = f"{name} keeps its options, since the new ones would be refused. {found[0]}"
             change.journal.notify(slot.workspace_id, "warning", message, slot.id)
             continue
+        doubts.before_edit(change, slot, [target])
         change.edit(target, defaults=defaults)
         if has_effect:
             if slot.article_content:  # a warning leaves its title less room

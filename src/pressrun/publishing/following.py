@@ -12,7 +12,7 @@ from pressrun.core.jsontypes import Json
 from pressrun.core.machines import APPROVED, ENDED, UNSTARTED
 from pressrun.core.templates import address_key
 from pressrun.core.time import Instant
-from pressrun.publishing import texts, withdrawing
+from pressrun.publishing import doubts, texts, withdrawing
 from pressrun.publishing.corrections import pending
 from pressrun.publishing.lifecycle import Lifecycle, has_expired
 from pressrun.store import articles
@@ -67,6 +67,7 @@ def revise(change: Change, slot: Slot, fields: Json) -> None:
     """Give the article these fields, or this `url`. What a reviewer has approved is never changed unseen."""
     if not fields:
         return
+    doubts.before_edit(change, slot, change.family(slot.id))
     merged = (slot.article_content or {}) | {name: value for name, value in fields.items() if name != "url"}
     content = {name: value for name, value in merged.items() if value}
     change.edit(slot, url=fields.get("url") or slot.url, article_content=content)

@@ -106,7 +106,7 @@ class Lifecycle:
         first_attempt_at = work.first_attempt_at if doubt else None
         change.edit(work, doubt=doubt, first_attempt_at=first_attempt_at, progress=None, **_NO_SETBACKS)
         if old:
-            pending.went_out(change, target, number, says or old.texts, old.article)
+            pending.went_out(change, target, number, old, says)
 
     def published(
         self,
@@ -142,7 +142,7 @@ class Lifecycle:
                     texts.refresh(change, slot, other, change.get(Channel, other.channel_id), url)
             self.release_all(slot)
         if doubt:
-            pending.went_out(change, target, number, says or doubt.texts, doubt.article)
+            pending.went_out(change, target, number, doubt, says)
 
     def confirm(self, target: Target, url: str | None) -> None:
         """A person says that it is live. Asked about one part of a thread, they speak for that part alone."""

@@ -7,6 +7,7 @@ from typing import cast
 
 from typing_extensions import TypedDict, Unpack
 
+from pressrun.core.doubt import Doubt
 from pressrun.core.jsontypes import Json
 from pressrun.core.machines import APPROVED, IN_FLIGHT
 from pressrun.core.templates import URL
@@ -166,15 +167,19 @@ def unsent_changed(change: Change, target: Target, article: Json | None = None) 
         end(change, target)
 
 
-def went_out(change: Change, target: Target, number: int, sent: Sequence[str], article: Json | None) -> None:
-    """A part that was in doubt is live, with one of the `sent` texts, or with this article if it is a parent.
+def went_out(change: Change, target: Target, number: int, doubt: Doubt, says: Sequence[str]) -> None:
+    """A part that had this doubt is live, with one of the texts that it `says`, or else of the doubt's.
 
     It shows the first of them. If it has been given other words since, they become a correction.
     """
     slot, present = change.get(Slot, target.slot_id), _present(change, target)
+    channel, article = change.get(Channel, target.channel_id), doubt.article
+    sent = says or doubts.sent_texts(slot, channel, doubt)
+    is_withdrawing = amendments.kind_of(target) == "withdraw"
+    if not (number or is_withdrawing):
+        doubts.warn_of_old_extras(change, target, doubt)
     if target.parent:
-        is_on_blog = not change.get(Channel, target.channel_id).adapter.is_site
-        sent = [article["title"]] if article and is_on_blog else []
+        sent = [article["title"]] if article and not channel.adapter.is_site else []
     elif slot.article_content:
         sent = [text for text in sent if URL not in text]  # no share goes before it has its link
     versions = [_with_part(present, number, text, article) for text in sent]
@@ -182,7 +187,7 @@ def went_out(change: Change, target: Target, number: int, sent: Sequence[str], a
         return
     wanted = wanted_of(target) or present
     _show(change, target, versions[0])
-    if amendments.kind_of(target) == "withdraw":
+    if is_withdrawing:
         return
     as_it_is = _with_part(wanted, number, sent[0], article)
     if not target.parent and all(texts.differ_only_in_tags(text, wanted["parts"][number]) for text in sent):

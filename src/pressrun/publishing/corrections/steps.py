@@ -9,7 +9,7 @@ from pressrun.core.jsontypes import Json
 from pressrun.core.machines import IN_FLIGHT
 from pressrun.core.settings import Settings
 from pressrun.platforms.blog import Blog
-from pressrun.publishing import amendments, following, preflight, texts, withdrawing
+from pressrun.publishing import amendments, doubts, following, preflight, texts, withdrawing
 from pressrun.publishing.corrections import edits, pending
 from pressrun.publishing.corrections.blogs import OnBlog
 from pressrun.publishing.corrections.pending import Version
@@ -178,6 +178,7 @@ class Steps:
     def take(self) -> None:
         """The slot keeps its status and approval, and each post its time."""
         change, slot = self._change, self._slot
+        doubts.before_edit(change, slot, change.family(slot.id))
         self._accept_overwriting()
         self._rename_shared_article()
         for other, fields in self.other_slots().items():

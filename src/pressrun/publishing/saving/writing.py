@@ -8,7 +8,7 @@ from pressrun.core.errors import BadInput
 from pressrun.core.jsontypes import Json
 from pressrun.core.time import MINUTE
 from pressrun.core.wallclock import show
-from pressrun.publishing import labels, planner
+from pressrun.publishing import doubts, labels, planner
 from pressrun.publishing.corrections import pending
 from pressrun.publishing.lifecycle import Lifecycle
 from pressrun.publishing.saving.wanted import FAILED, Wanted
@@ -29,6 +29,7 @@ def write(change: Change, wanted: Wanted, ids: NewIds) -> None:
         change.add(slot)
     if wanted.is_edit:
         change.journal.edited(slot.workspace_id, slot.id, "Edited")
+        doubts.before_edit(change, slot, change.family(slot.id))
     is_on_blog = slot.live_at and wanted.blog and not wanted.blog.adapter.is_site
     if is_on_blog and "article_content" in wanted.changes:
         pending.remember_article(change, change.family(slot.id)[0])

@@ -12,7 +12,7 @@ from enum import Enum, auto
 
 from pressrun.app import App
 from pressrun.core.doubt import Doubt
-from pressrun.core.templates import address_key
+from pressrun.core.templates import URL, address_key
 from pressrun.core.time import Instant
 from pressrun.net.reply import Reply
 from pressrun.net.verdicts import CannotTell, Published, Rejected, Setback
@@ -68,6 +68,8 @@ class LookUp:
     def __init__(self, app: App, claim: Claim, doubt: Doubt) -> None:
         self._app, self._claim = app, claim
         bare = posts.bare(claim.slot, claim.target, claim.channel)
+        if doubt.extras:  # a network may leave a post out of its list for the options that it was sent with
+            bare.options = doubt.extras.options
         self.times = CallTimes(app.clock, doubt, claim.channel.rules, bare)
         self.post = self.times.post
         self._sought = rivals.sought_of(claim.slot, claim.target, claim.channel)
@@ -87,7 +89,15 @@ class LookUp:
             return replace(found.post, at=at, texts=list(filter(found.says, self.post.sent)))
         if seen.otherwise:
             raise seen.otherwise
+        if self._lacks_its_link():
+            raise CannotTell("Its article's address is not known, so neither are its words.", seen.reply)
         return None
+
+    def _lacks_its_link(self) -> bool:
+        """A share that is withdrawn after a restore may be looked up before its article is found."""
+        slot = self._claim.slot
+        is_waiting = self.times.doubt.is_restored and bool(slot.article_content) and not slot.url
+        return is_waiting and any(URL in text for text in self.post.sent)
 
     async def _ask(self, attempt: Attempt) -> Listing | Sequence[Published]:
         channel = self._claim.channel

@@ -14,7 +14,7 @@ from pressrun.core.jsontypes import Json
 from pressrun.core.templates import with_utm
 from pressrun.net.verdicts import Published, Rejected, Setback
 from pressrun.platforms.post import ArticleContent, Post
-from pressrun.publishing import link_cards, preflight, texts
+from pressrun.publishing import doubts, link_cards, preflight, texts
 from pressrun.store.records import Channel, Slot, Target
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def bare(slot: Slot, target: Target, channel: Channel) -> Post:
         )
         post.earlier = [Published(part.id, part.url, extra=part.extra) for part in target.parts]
     if target.work.doubt:
-        post.sent = list(dict.fromkeys([*target.work.doubt.texts, post.text]))
+        post.sent = list(dict.fromkeys([*doubts.sent_texts(slot, channel, target.work.doubt), post.text]))
         post.first_attempt_at = target.work.first_attempt_at or slot.created_at
     return post
 
