@@ -5,6 +5,7 @@ import signal
 import threading
 from contextlib import closing
 from dataclasses import replace
+from unittest.mock import Mock
 
 import psycopg
 import pytest
@@ -176,20 +177,21 @@ def test_a_worker_that_is_told_to_stop_hands_its_workspaces_on_at_once(world, st
     assert texts(network) == ["First", "Second"]
 
 
-async def test_a_burst_puts_off_recovering_and_releasing_until_the_worker_stops(app, http, monkeypatch):
+async def test_calls_in_flight_put_off_recovering_and_releasing_until_a_stop(app, http, monkeypatch):
     worker, second, recovered, released = Worker(app, http, alone=False), 0, [], []
     worker.deliveries.served = {1: 1}
-    monkeypatch.setattr(worker, "_is_in_burst", lambda: second > 1)
     monkeypatch.setattr(loop, "monotonic", lambda: 100.0 + second)
     monkeypatch.setattr(loop.upkeep, "recover", lambda *_: recovered.append(second))
     monkeypatch.setattr(serving, "release", lambda *_, everything: released.append(second) or set())
 
     for second in range(9):
+        if second == 2:
+            worker._in_hand.claims.add(Mock())
         if second == 8:
             worker.stop()
         await worker._take_and_release()
 
-    assert recovered == released == [0, 1, 4, 7, 8]
+    assert recovered == released == [0, 1, 5, 8]
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ _BURST = 250  # claims in hand
 UPKEEP_EVERY = 10.0
 STUCK_AFTER = 10.0  # in one use of the store; the worker's heartbeats would go on, so nobody else can tell
 _RECOVER_EVERY = 1.0  # and release workspaces
-_RECOVER_IN_BURSTS_EVERY = 3.0  # since that reads every claim, and every workspace that is served
+_RECOVER_WHILE_BUSY_EVERY = 4.0  # for a thousand workspaces, that holds up the results of calls
 _WHEN_CONTENDED = 0.01
 _WHEN_UNAVAILABLE = 0.5
 
@@ -116,12 +116,9 @@ class Worker:
         await self._woken.wait()
         timer.cancel()
 
-    def _is_in_burst(self) -> bool:
-        return len(self._in_hand.claims) >= _BURST
-
     def _recover_at(self) -> float:
-        can_wait = self._is_in_burst() and not self._in_hand.stopping
-        return self._recovered_at + (_RECOVER_IN_BURSTS_EVERY if can_wait else _RECOVER_EVERY)
+        can_wait = self._in_hand.claims and not self._in_hand.stopping
+        return self._recovered_at + (_RECOVER_WHILE_BUSY_EVERY if can_wait else _RECOVER_EVERY)
 
     def _served(self) -> serving.Served:
         return None if self._alone else dict(self.deliveries.served)
@@ -166,7 +163,7 @@ class Worker:
         busy = None if in_hand.stopping else in_hand.busy()
         cycle = await self._in_thread(self._cycles.take, list(in_hand.reports), busy, self._served())
         in_hand.apply(cycle)
-        threads.set_switching(in_burst=self._is_in_burst())
+        threads.set_switching(in_burst=len(in_hand.claims) >= _BURST)
         if cycle.soon_due and cycle.next_wake:
             in_hand.spawn(read_ahead.connect(self._app, self._http, cycle.soon_due, cycle.next_wake))
         for slot in cycle.unchecked:
