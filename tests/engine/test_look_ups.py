@@ -466,6 +466,9 @@ def test_a_post_that_is_said_to_be_published_but_is_never_listed_goes_to_a_perso
     assert len(network.posts) == 1
 
 
+migration = import_module("pressrun.store.migrations.versions.0002_second_release")
+
+
 @pytest.mark.parametrize(
     ("fault", "more", "state"),
     [
@@ -483,7 +486,6 @@ def test_a_doubt_as_the_first_release_stored_it_is_settled(world, fault, more, s
     world.work()
     doubt = {"sent": ["Hello"], "settles_at": world.clock.now() + 150 * SECOND, "answered": False, **more}
     with world.app.database.write() as connection:
-        migration = import_module("pressrun.store.migrations.versions.0002_second_release")
         connection.execute(
             update(publishing.work).values(doubt=migration.typed_doubt(doubt, world.clock.now()))
         )
@@ -492,6 +494,12 @@ def test_a_doubt_as_the_first_release_stored_it_is_settled(world, fault, more, s
     target = world.target(slot)
     assert target["state"] == state
     assert [post.url for post in network.posts] == ([target["url"]] if state == "published" else [])
+
+
+@pytest.mark.parametrize(("edited", "likeliest"), [(False, "Second"), (True, "First")])
+def test_a_doubt_of_the_first_release_has_the_words_of_its_last_call_first(edited, likeliest):
+    texts = migration.typed_doubt({"sent": ["First", "Second"], "edited": edited}, None)["texts"]
+    assert (texts[0], len(texts)) == (likeliest, 2)
 
 
 @pytest.mark.parametrize("platform", ["mastodon", "facebook"])

@@ -336,9 +336,11 @@ def _type_doubts() -> None:
 
 def typed_doubt(old: dict[str, object], first_attempt_at: int | None) -> dict[str, object]:
     """0.1.0 did not store the time of a call, so that of the first attempt stands for it."""
-    settles_at = old.get("settles_at")
+    settles_at, sent = old.get("settles_at"), old.get("sent")
+    texts = sent if isinstance(sent, list) else []
     return {
-        "texts": old.get("sent", []),
+        # The likeliest comes first: that of the last call, which is the last unless an edit added one since.
+        "texts": texts if old.get("edited") else texts[::-1],
         "call": {"at": first_attempt_at or settles_at, "settles_at": settles_at} if settles_at else None,
         "other_copy": {"gaps": [], "restored": True} if old.get("restored") else None,
         "edited": old.get("edited", False),
