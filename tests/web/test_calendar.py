@@ -183,6 +183,20 @@ def test_days_that_are_read_together_have_the_cards_that_their_posts_make(world,
         assert [*map(told, listed)] == wanted
 
 
+def test_a_card_names_the_first_channel_in_the_databases_order_whatever_their_times(world, database):
+    """PostgreSQL is usually set up with a language's order, in which capitals do not come first."""
+    if database == "postgresql":
+        with world.app.database.write() as connection:
+            connection.exec_driver_sql('ALTER TABLE channels ALTER name TYPE text COLLATE "en-x-icu"')
+    by_hand(world.owner, "alpha", "Zed")
+    for hour in ("09", "10", "11"):
+        slot = world.post("alpha", "Zed", text=hour, at="2027-03-02T10:00:00Z")
+        targets.reschedule(world.owner, world.target(slot, "Zed")["id"], f"2027-03-02T{hour}:00:00Z")
+    [day] = calendar.days([world.owner], calendar.Shown(ZoneInfo("UTC")), date(2027, 3, 2), 1, each=3)
+    named = [(posts["count"], posts["channels"]) for card in day["items"] for posts in card["posts"]]
+    assert named == [(2, ["alpha" if database == "postgresql" else "Zed"])] * 3
+
+
 def test_a_card_moves_whole_and_shares_go_on_following_their_article(world, owner):
     world.connect("ghost", "blog"), world.connect("mastodon", release="+2h")
     world.connect("bluesky", release="next day 08:00")

@@ -76,10 +76,13 @@ class Alike(NamedTuple):
     def standing(self) -> tuple[object, ...]:
         return self.parent, self.state, self.error_code, self.is_held_up, self.is_paused, self.is_amended
 
-    def plus(self, later: "Alike") -> "Alike":
-        id, channel = min(self.id, later.id), min(self.channel, later.channel)
+    def plus(self, other: "Alike") -> "Alike":
+        """It keeps its own channel."""
         return self._replace(
-            targets=self.targets + later.targets, last_at=later.last_at, id=id, channel=channel
+            targets=self.targets + other.targets,
+            first_at=min(self.first_at, other.first_at),
+            last_at=max(self.last_at, other.last_at),
+            id=min(self.id, other.id),
         )
 
 
@@ -138,7 +141,7 @@ class Days:
             return {}
         starts, merged = sorted(days), dict[tuple[Any, ...], Alike]()
         given = {"ids": slot_ids, "since": starts[0], "until": days[starts[-1]]}
-        for each in sorted(map(Alike._make, self._connection.execute(self._alike, given).all()), key=_order):
+        for each in map(Alike._make, self._connection.execute(self._alike, given).all()):
             if each.first_at < days[start := starts[bisect(starts, each.first_at) - 1]]:
                 key = start, each.slot_id, each.platform, each.standing
                 merged[key] = merged[key].plus(each) if key in merged else each
@@ -222,10 +225,8 @@ def _alike(wanted: target_lists.Filter) -> Select[*tuple[Any, ...]]:
         channels.c.paused,
         targets.c.amendment.is_not(None),
     )
-    at = targets.c.post_at
-    query = select(
-        *kind, func.count(), func.min(at), func.max(at), func.min(targets.c.id), func.min(channels.c.name)
-    )
+    at, name = targets.c.post_at, func.min(channels.c.name)
+    query = select(*kind, func.count(), func.min(at), func.max(at), func.min(targets.c.id), name)
     # Adding 0 keeps the database on the index of the slot's targets.
     query = query.join_from(targets, channels, channels.c.id == targets.c.channel_id + 0)
     # PostgreSQL would take a plain range to be rare, and look up each target's channel by itself.
@@ -235,7 +236,8 @@ def _alike(wanted: target_lists.Filter) -> Select[*tuple[Any, ...]]:
         query = query.where(targets.c.channel_id + 0 == wanted.channel_id)
     if wanted.state:
         query = query.where(targets.c.state == wanted.state)
-    return query.group_by(*kind, quarter_hour(at))
+    # Only the database knows which name comes first in its language.
+    return query.group_by(*kind, quarter_hour(at)).order_by(name)
 
 
 def next_time(change: Change, workspace_ids: Collection[int], wanted: target_lists.Filter) -> Instant | None:
