@@ -27,7 +27,8 @@ _SQLITE = (
     "PRAGMA journal_size_limit = 67108864",
 )
 _POSTGRESQL = (
-    # A frozen process must not keep its workspace locked.
+    # A frozen process must not keep its workspace locked. This rules out psycopg's pipeline mode, in which a
+    # session never counts as idle.
     "SET idle_in_transaction_session_timeout = '12s'",
     # Every query has an index. A plan made while the tables were small would go on scanning them.
     "SET enable_seqscan = off",
