@@ -10,7 +10,7 @@ from pressrun.actions.views import find
 from pressrun.automation import repeats
 from pressrun.core.errors import BadInput
 from pressrun.core.inputs import ChannelIn, parse
-from pressrun.core.time import DAY, HOUR, MINUTE, WEEK, to_iso
+from pressrun.core.time import DAY, HOUR, MINUTE, SECOND, WEEK, to_iso
 from pressrun.core.wallclock import parse_time
 from pressrun.operations import quarantine
 from pressrun.store.records import Workspace
@@ -90,6 +90,18 @@ def test_turning_repeats_on_catches_up_with_nothing_and_turning_them_off_removes
     change(world, follow_ups=None, evergreen=None)
     assert plan(world) == []
     assert len(find.slots(world.owner)["items"]) == 1
+
+
+@both_databases
+def test_evergreen_keeps_to_its_number_after_a_repeat_that_was_seconds_late(world, site):
+    network = world.connect("mastodon", **EVERGREEN | {"evergreen": {"per_week": 1}})
+    imported(world, site, 2)
+    [first] = plan(world)
+    _, second = plan(world, at(first) - world.clock.now())
+    world.work(20 * SECOND)
+    reach(world, second)
+    world.work(20 * SECOND)
+    assert [post.at for post in network.posts] == [at(first) + 20 * SECOND, at(first) + WEEK + 20 * SECOND]
 
 
 def test_a_repeat_gives_its_posting_time_to_a_queued_post_and_keeps_an_edit(world, site):

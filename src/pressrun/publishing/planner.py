@@ -126,13 +126,17 @@ def at_send(change: Change, due_now: Mapping[Target, Channel]) -> dict[Target, I
             out[row.channel_id].append(row)
     for target, channel in due_now.items():
         rules, free_at, quiet = channel.rules, now, False
-        if rules.limits_timing:
+        if rules.limits_timing or target.repeat:
             zone = change.get(Workspace, channel.workspace_id).zone
             others = [row for row in out[channel.id] if row.id != target.id]
             taken = [row.post_at for row in others if target.repeat or not row.repeat]
             repeats = [row.post_at for row in others if row.repeat and not target.repeat]
             timeline = timing.Timeline(replace(rules, quiet_hours=None), zone, taken, repeats)
             free_at, _ = timeline.first_free(now)
+            if target.repeat == "evergreen" and rules.evergreen:
+                own = replace(rules, weekly_cap=rules.evergreen.per_week, min_gap=0, quiet_hours=None)
+                evergreen = [row.post_at for row in others if row.repeat == "evergreen"]
+                free_at, _ = timing.Timeline(own, zone, evergreen).first_free(free_at)
             quiet = timing.Timeline(rules, zone, ()).outside_quiet_hours(now) > now
         if quiet or max(free_at - now, now - max(target.work.due_at or 0, target.post_at or 0)) > ON_TIME:
             target_changed(change, target)
