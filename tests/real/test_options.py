@@ -75,12 +75,17 @@ def test_snac_keeps_the_warning_and_the_audience_through_a_correction(world, con
         world.post(targets=[{"channel": "mastodon", "options": {"poll": ["Tea", "Coffee"]}}])
 
 
-def test_a_post_for_followers_that_snac_does_not_list_is_not_sent_again(world, connect, word):
+def post_for_followers_without_a_reply(world, connect, word):
     server = connect("mastodon", options={"visibility": "private"}, settle="1s")
     server.swallow(*story.PUBLISHING["mastodon"])
     slot = world.post("mastodon", text=f"Tea {word}")
     for wait in (None, "1m", "2m"):
         world.work(wait)
+    return server, slot
+
+
+def test_a_post_for_followers_that_snac_does_not_list_is_not_sent_again(world, connect, word):
+    _, slot = post_for_followers_without_a_reply(world, connect, word)
     target = world.target(slot)
     assert (target["attempts"], target["error"]["code"]) == (1, "PUBLISH_INTERRUPTED")
     assert "does not list posts for followers only" in target["error"]["message"]
@@ -88,11 +93,7 @@ def test_a_post_for_followers_that_snac_does_not_list_is_not_sent_again(world, c
 
 @both_databases
 def test_nor_is_it_sent_again_once_it_has_been_made_public(world, connect, word):
-    server = connect("mastodon", options={"visibility": "private"}, settle="1s")
-    server.swallow(*story.PUBLISHING["mastodon"])
-    slot = world.post("mastodon", text=f"Tea {word}")
-    for wait in (None, "1m", "2m"):
-        world.work(wait)
+    server, slot = post_for_followers_without_a_reply(world, connect, word)
     public = [{"channel": "mastodon", "options": {"visibility": "public"}}]
     world.edit(slot, targets=public, scheduled_at="now")
     world.work()
