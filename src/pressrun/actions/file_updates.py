@@ -15,6 +15,7 @@ from pressrun.core.inputs import parse
 from pressrun.core.jsontypes import Json
 from pressrun.core.likeness import alike
 from pressrun.core.machines import IN_FLIGHT
+from pressrun.publishing.corrections.pending import NOT_CORRECTED
 from pressrun.store import articles as stored_articles
 from pressrun.store import slots
 from pressrun.store.change import Change
@@ -90,7 +91,7 @@ def update(
 def _correctable(article: Json, blog: Channel) -> Json:
     if blog.adapter.is_site:
         return {name: value for name, value in article.items() if name in ("title", "excerpt", "tags")}
-    return {name: value for name, value in article.items() if name not in ("slug", "newsletter")}
+    return {name: value for name, value in article.items() if name not in NOT_CORRECTED}
 
 
 def _on_site(change: Change, site: Channel, document: Document) -> int | None:

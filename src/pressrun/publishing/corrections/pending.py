@@ -16,7 +16,7 @@ from pressrun.publishing.names import name_of
 from pressrun.store.change import Change
 from pressrun.store.records import Article, Channel, Slot, Target
 
-_NOT_WRITTEN = ("slug", "newsletter")  # they count only as the article is published
+NOT_CORRECTED = ("slug", "newsletter")  # they count only as the article is published
 
 
 class Version(TypedDict):
@@ -63,7 +63,7 @@ def changed_fields(versions: list[Version], wanted: Version) -> list[str]:
     new = wanted["article"] or {}
     olds = [version["article"] or {} for version in versions]
     names = dict.fromkeys(
-        name for article in (new, *olds) for name in article if name not in ("title", *_NOT_WRITTEN)
+        name for article in (new, *olds) for name in article if name not in ("title", *NOT_CORRECTED)
     )
     title = ["title"] if any(version["parts"] != wanted["parts"] for version in versions) else []
     return title + [name for name in names if any(old.get(name) != new.get(name) for old in olds)]
